@@ -1,0 +1,26 @@
+import argparse
+import sys
+from importlib import import_module
+from pathlib import Path
+
+from benchmarks.harness import DEFAULT_DATA, Bench
+
+NAMES = ("indexing", "searching")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Run benchmarks on an otherwise idle machine.")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(NAMES)}")
+    parser.add_argument("--data", type=Path, default=DEFAULT_DATA, help="the evaluation data")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.names) - set(NAMES):
+        parser.error(f"no such benchmark: {', '.join(unknown)}")
+    with Bench(arguments.data.resolve()) as bench:
+        for name in arguments.names or NAMES:
+            print(f"\n## {name}", flush=True)
+            import_module(f"benchmarks.{name}").measure(bench)
+    sys.exit(f"missed: {'; '.join(bench.missed)}" if bench.missed else 0)
+
+
+if __name__ == "__main__":
+    main()

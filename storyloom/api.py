@@ -1,0 +1,146 @@
+"""The Python interface. The command line and the server are thin layers over it."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+import msgspec
+
+from storyloom.config import Config, load_config
+from storyloom.indexer.report import IndexReport, Watcher
+from storyloom.search.details import page_detail, page_row, story_detail
+from storyloom.search.request import SearchRequest, StoryRequest, check_request
+from storyloom.search.results import PageDetail, PageRow, SearchResult, Story
+from storyloom.search.searcher import Searcher
+from storyloom.store import open_store
+
+if TYPE_CHECKING:
+    from storyloom.indexer.pipeline import Indexer
+    from storyloom.plugins.registry import Registry
+    from storyloom.plugins.runner import JobReport
+
+
+class Storyloom:
+    """One store with its settings. Threads may share an instance."""
+
+    def __init__(
+        self, data: str | Path | None = None, config: Config | str | Path | None = None
+    ) -> None:
+        if not isinstance(config, Config):
+            config = load_config(config)
+        self.config = config if data is None else msgspec.structs.replace(config, data=str(data))
+        if config.jobs or config.algorithms:
+            _ = self.registry  # only the plugins can check their own settings
+        self.store = open_store(self.config)
+        self.searcher = Searcher(self.store, self.config)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.store.close()
+
+    @cached_property
+    def registry(self) -> "Registry":
+        """Loaded on first use, so that search is quick to start and outlives a broken plugin."""
+        from storyloom.plugins.registry import Registry
+
+        return Registry(self.config)
+
+    def index(self, *paths: str | Path, watcher: Watcher | None = None) -> IndexReport:
+        """Read files, folders or URLs. Bad records are in the report; the good ones are kept."""
+        return self._indexer(watcher).index_paths(map(str, paths), self.registry.readers)
+
+    def add(self, pages: Iterable[Mapping[str, Any]]) -> IndexReport:
+        """Like `index`, for pages that you hold as dicts."""
+        return self._indexer(None).index_records(pages)
+
+    def _indexer(self, watcher: Watcher | None) -> "Indexer":
+        from storyloom.indexer.pipeline import Indexer
+
+        analysers = list(self.registry.analysers.values())
+        return Indexer(self.store, self.config, analysers, watcher or Watcher())
+
+    def run(
+        self, *jobs: str, full: bool = False, algorithm: str | None = None
+    ) -> "list[JobReport]":
+        """Run offline jobs, all by default. A job that fails says so in its report."""
+        from storyloom.plugins.runner import Runner
+
+        return Runner(self.store, self.config, self.registry).run(jobs, full, algorithm)
+
+    def search(
+        self,
+        q: str = "",
+        *,
+        from_day: date | str | None = None,
+        to_day: date | str | None = None,
+        site: str | Sequence[str] = (),
+        entity: str | Sequence[str] = (),
+        lang: str | None = None,
+        story: str | None = None,
+        topic: str | None = None,
+        meta: Mapping[str, str | Sequence[str]] | None = None,
+        group: Literal["story", "topic", "none"] = "story",
+        sort: Literal["relevance", "newest", "oldest", "size"] = "relevance",
+        page: int = 1,
+        size: int = 10,
+        hits: int = 3,
+        facets: bool = False,
+    ) -> SearchResult:
+        """The arguments are those of `GET /api/search`."""
+        values = {
+            "q": q,
+            "from": from_day,
+            "to": to_day,
+            "site": _several(site),
+            "entity": _several(entity),
+            "lang": lang,
+            "story": story,
+            "topic": topic,
+            "meta": {name: _several(wanted) for name, wanted in (meta or {}).items()},
+            "group": group,
+            "sort": sort,
+            "page": page,
+            "size": size,
+            "hits": hits,
+            "facets": facets,
+        }
+        return self.searcher.search(check_request(values, SearchRequest))
+
+    def story(
+        self,
+        story_id: str,
+        *,
+        q: str = "",
+        month: str | None = None,
+        day: date | str | None = None,
+        sort: Literal["oldest", "newest"] = "oldest",
+        page: int = 1,
+        size: int = 20,
+    ) -> Story:
+        """The arguments are those of `GET /api/stories/<id>`."""
+        values = {"q": q, "month": month, "day": day, "sort": sort, "page": page, "size": size}
+        return story_detail(self.searcher, story_id, check_request(values, StoryRequest))
+
+    def page(self, page_id: str) -> PageDetail:
+        return page_detail(self.store, page_id)
+
+    def export_pages(self) -> Iterator[PageRow]:
+        return map(page_row, self.store.scan())
+
+    def result(self, job: str, key: str) -> Any:
+        """What a job saved under `key`, or None."""
+        from storyloom.plugins.jobs import results_shelf
+
+        data = self.store.records(results_shelf(job), [key]).get(key)
+        return None if data is None else msgspec.json.decode(data)
+
+
+def _several(values: str | Sequence[str]) -> Any:
+    return [values] if isinstance(values, str) else values

@@ -1,0 +1,38 @@
+"""The `storyloom` command."""
+
+import logging
+import sys
+
+import click
+
+from storyloom.cli import ingest, query, serving
+from storyloom.cli.session import Session, tell
+from storyloom.errors import StoryloomError
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.option(
+    "--config", "config_file", metavar="FILE", help="Settings; default ./config.toml, if there."
+)
+@click.option("--data", metavar="DIR", help="The data folder; default ./storyloom-data.")
+@click.option("--verbose", "-v", is_flag=True, help="Log more, with the tracebacks of failed jobs.")
+@click.version_option(package_name="storyloom")
+@click.pass_context
+def cli(context: click.Context, config_file: str | None, data: str | None, verbose: bool) -> None:
+    """Search news and get stories on a timeline."""
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("storyloom").setLevel(logging.DEBUG if verbose else logging.INFO)
+    context.obj = Session(config_file, data)
+
+
+for module in (ingest, query, serving):
+    for command in module.COMMANDS:
+        cli.add_command(command)
+
+
+def main() -> None:
+    try:
+        cli(prog_name="storyloom")
+    except StoryloomError as error:
+        tell(f"Error: {error}")
+        sys.exit(1)

@@ -1,0 +1,118 @@
+"""Commands that read from the store."""
+
+from typing import Any
+
+import click
+from msgspec.structs import astuple
+
+from storyloom.cli.session import (
+    Session,
+    counted,
+    json_option,
+    pass_session,
+    plain,
+    print_json,
+    print_json_lines,
+    tell,
+)
+from storyloom.search.results import ResultGroup, SearchResult, Span
+
+
+def _named_values(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, list[str]]:
+    values: dict[str, list[str]] = {}
+    for name, equals, value in (pair.partition("=") for pair in pairs):
+        if not equals:
+            raise click.BadParameter(f"{name!r} is not NAME=VALUE")
+        values.setdefault(name, []).append(value)
+    return values
+
+
+# Unknown options pass through, and there is no -h, so that `-word` can exclude a word.
+@click.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+@click.argument("words", metavar="[QUERY]...", nargs=-1)
+@click.option("--from", "from_day", metavar="DAY", help="The first day, as 2021-03-24.")
+@click.option("--to", "to_day", metavar="DAY", help="The last day.")
+@click.option("--site", multiple=True, help="Any of these sites.")
+@click.option("--entity", multiple=True, help="All of these entities.")
+@click.option("--lang", help="zh, en, ...")
+@click.option("--story", metavar="ID", help="Only this story.")
+@click.option("--topic", metavar="ID", help="Only this topic.")
+@click.option(
+    "--meta", metavar="NAME=VALUE", multiple=True, callback=_named_values, help="An extra field."
+)
+@click.option("--group", type=click.Choice(["story", "topic", "none"]), default="story")
+@click.option(
+    "--sort", type=click.Choice(["relevance", "newest", "oldest", "size"]), default="relevance"
+)
+@click.option("--page", default=1, help="Which page of groups.")
+@click.option("--size", default=10, help="Groups a page.")
+@click.option("--hits", default=3, help="Pages shown a group.")
+@click.option("--facets", is_flag=True, help="Count the top sites and entities too.")
+@json_option
+@pass_session
+def search(session: Session, /, words: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Search for words, "phrases", -exclusions, a OR b, site:NAME. No query lists top stories."""
+    for word in words:
+        if word.startswith("--"):
+            raise click.NoSuchOption(word)
+    result = session.loom.search(" ".join(words), **options)
+    if as_json:
+        print_json(result)
+    else:
+        _print_result(result, options["page"])
+    if result.unclustered:
+        waiting = counted(result.unclustered, "matching page")
+        tell(f"{waiting} not yet in a story: run `storyloom run`.")
+    elif not result.total and not session.loom.store.count():
+        tell(f"{session.config.data} holds no pages: run `storyloom index FILE`.")
+
+
+def _print_result(result: SearchResult, page: int) -> None:
+    undated = f", {result.undated:,} undated" if result.undated else ""
+    click.echo(counted(result.total, "page") + undated)
+    for facet in (result.facets.sites, result.facets.entities):
+        if facet:
+            click.echo(plain(", ".join(f"{astuple(item)[0]} {item.count}" for item in facet)))
+    for group in result.groups:
+        _print_group(group)
+    if result.has_more:
+        click.echo(f"\nMore with --page {page + 1}")
+
+
+def _print_group(group: ResultGroup) -> None:
+    days = " to ".join(filter(None, dict.fromkeys((group.first, group.last)))) or "undated"
+    pages = counted(group.size, "page")
+    pages = pages if group.count == group.size else f"{group.count:,} of {pages}"
+    click.secho(f"\n{plain(group.label)}", bold=True)
+    click.secho(
+        plain(f"{days} · {pages} · {counted(group.site_count, 'site')} · id {group.id}"), dim=True
+    )
+    if group.first != group.last:
+        timeline = [f"{day.day[5:]}: {day.count}" for month in group.timeline for day in month.days]
+        if len(timeline) > 8:
+            timeline = [f"{month.month}: {month.count}" for month in group.timeline]
+        click.secho(", ".join(timeline), dim=True)
+    for hit in group.hits:
+        origin = plain(" ".join(filter(None, ((hit.published or "")[:10], hit.site))))
+        click.echo(f"  {origin}  {_marked(hit.title, hit.title_highlights)}")
+        if hit.snippet != hit.title:
+            click.echo(f"    {_marked(hit.snippet, hit.highlights)}")
+
+
+def _marked(text: str, spans: list[Span]) -> str:
+    text = plain(text)
+    for start, end in reversed(spans):
+        text = text[:start] + click.style(text[start:end], fg="yellow") + text[end:]
+    return text
+
+
+@click.command()
+@click.argument("what", type=click.Choice(["pages"]))
+@json_option
+@pass_session
+def export(session: Session, what: str, as_json: bool) -> None:
+    """Write every page as JSON Lines, which `index` reads back."""
+    print_json_lines(session.loom.export_pages())
+
+
+COMMANDS = (search, export)

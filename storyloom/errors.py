@@ -1,0 +1,25 @@
+"""Every error that Storyloom raises on purpose. Messages are written for the user."""
+
+
+class StoryloomError(Exception):
+    """The root of the tree."""
+
+
+class ConfigError(StoryloomError):
+    """A setting is unknown or has a wrong value."""
+
+
+class InputError(StoryloomError):
+    """A file, record, query or argument cannot be used."""
+
+
+class NotFoundError(StoryloomError):
+    """No page or group has this id."""
+
+
+class StoreError(StoryloomError):
+    """The store cannot be opened, read or written."""
+
+
+class PluginError(StoryloomError):
+    """A plugin failed to load or to run."""

@@ -1,0 +1,1 @@
+"""Readers -> clean page -> analysis -> store."""

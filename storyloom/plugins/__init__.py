@@ -1,0 +1,19 @@
+"""All that a plugin needs to import."""
+
+from storyloom.config import Settings
+from storyloom.indexer.analysis import Analyser
+from storyloom.indexer.records import BadRecord, Reader, Record
+from storyloom.plugins.hooks import hookimpl
+from storyloom.plugins.jobs import Algorithm, Job, JobContext
+
+__all__ = [
+    "Algorithm",
+    "Analyser",
+    "BadRecord",
+    "Job",
+    "JobContext",
+    "Reader",
+    "Record",
+    "Settings",
+    "hookimpl",
+]

@@ -1,0 +1,100 @@
+"""Offline jobs and clustering algorithms, as a plugin declares them."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+from msgspec import Struct
+from numpy.typing import ArrayLike
+
+from storyloom.config import Config, Settings
+from storyloom.errors import ConfigError
+from storyloom.model import PageState, StoredPage
+from storyloom.store.protocol import Among, Outcome, Store
+
+if TYPE_CHECKING:
+    from storyloom.plugins.corpus import Corpus
+    from storyloom.plugins.matrices import Indices
+
+
+class Algorithm(Struct):
+    """`cluster(corpus, rows, settings)` labels each of `rows`; equal labels are a story.
+
+    The corpus's other rows are there as background, for document frequencies and the like.
+    """
+
+    name: str
+    cluster: "Callable[[Corpus, Indices, Any], ArrayLike]"
+    settings: type[Settings] = Settings
+    description: str = ""
+
+
+class ReadyAlgorithm(Struct):
+    """An algorithm with its configured settings."""
+
+    algorithm: Algorithm
+    settings: Settings
+
+
+class Job(Struct):
+    name: str
+    run: "Callable[[JobContext], None]"
+    requires: tuple[str, ...] = ()
+    settings: type[Settings] = Settings
+    description: str = ""
+    # Whatever else the results depend on. When it or the settings change, the next run is full.
+    version: "Callable[[JobContext], object] | None" = None
+    moves_pages: bool = False
+
+
+class JobContext:
+    """A job reads from the store. What it saves is written only if it ends without an error."""
+
+    def __init__(
+        self,
+        job: Job,
+        settings: Any,
+        store: Store,
+        config: Config,
+        algorithms: Mapping[str, ReadyAlgorithm],
+    ) -> None:
+        self.settings, self.store, self.config = settings, store, config
+        self.full = False
+        self.changed: list[PageState] = store.pending(job.name)
+        self.counts: dict[str, int] = {}  # for the run's report
+        self.outcome = Outcome(job.name, handled=self.changed)
+        self._algorithms = algorithms
+        self._shelf = results_shelf(job.name)
+
+    def pages(self) -> Iterator[StoredPage]:
+        """The new and changed pages; in a full run, all."""
+        return self.store.scan(
+            None if self.full else Among("id", [page.id for page in self.changed])
+        )
+
+    def load(self, key: str) -> Any:
+        """What the job last saved under `key`, or None."""
+        place = self._shelf, key
+        if place in self.outcome.records:
+            data = self.outcome.records[place]
+        else:
+            data = self.store.records(self._shelf, [key]).get(key)
+        return None if data is None else msgspec.json.decode(data)
+
+    def save(self, key: str, value: object, shelf: str | None = None) -> None:
+        """Keep anything that JSON can hold. None deletes the key."""
+        data = None if value is None else msgspec.json.encode(value)
+        self.outcome.records[shelf or self._shelf, key] = data
+
+    def algorithm(self, name: str) -> ReadyAlgorithm:
+        return find_algorithm(self._algorithms, name)
+
+
+def find_algorithm(algorithms: Mapping[str, ReadyAlgorithm], name: str) -> ReadyAlgorithm:
+    if name not in algorithms:
+        raise ConfigError(f"no algorithm is named {name!r}; there are: {', '.join(algorithms)}")
+    return algorithms[name]
+
+
+def results_shelf(job: str) -> str:
+    return f"results.{job}"

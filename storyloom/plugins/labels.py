@@ -1,0 +1,60 @@
+"""Give groups of pages a headline, keywords and entities."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from storyloom.model import Group
+from storyloom.plugins.corpus import Corpus, inverse_frequency
+from storyloom.plugins.matrices import (
+    Indices,
+    Matrix,
+    best_per_group,
+    dots,
+    heaviest,
+    membership,
+    weighted,
+    with_values,
+)
+
+_SHOWN_TERMS = 8
+
+
+def describe_groups(
+    corpus: Corpus, rows: Indices, labels: Indices, ids: list[str]
+) -> Iterator[Group]:
+    """A record for each group of two or more. `labels` gives each row's index into `ids`."""
+    sizes = np.bincount(labels, minlength=len(ids))
+    shared = sizes[labels] > 1
+    rows = rows[shared]
+    groups, labels = np.unique(labels[shared], return_inverse=True)
+    members, vectors = membership(labels), corpus.vectors[rows]
+    centroids = members @ vectors
+    by_group = np.argsort(labels, kind="stable")
+    centrality = dots(centroids, labels[by_group], vectors, by_group).round(4)
+    centrality += (np.diff(corpus.title.indptr) > 0)[rows[by_group]] * len(rows)  # titles first
+    central = rows[by_group[best_per_group(labels[by_group], centrality)]]
+    is_word = np.array([not term[0].isdigit() for term in corpus.terms], np.float32)
+    # A word that several of the pages use says more of the group than one page's rare word.
+    support = (members @ with_values(vectors, is_word[vectors.indices])).sqrt()
+    keywords = _ranked(centroids.multiply(support).tocsr())
+    entities = _ranked(
+        members @ weighted(corpus.entities[rows], np.sqrt(inverse_frequency(corpus.entities)))
+    )
+    for group, row, terms, names in zip(groups, central, keywords, entities, strict=True):
+        yield Group(
+            ids[group],
+            corpus.headlines[row],
+            int(sizes[group]),
+            keywords=list(map(corpus.spelling, terms)),
+            entities=list(map(corpus.entity_name, names)),
+        )
+
+
+def _ranked(weights: Matrix) -> Iterator[list[int]]:
+    weights.sort_indices()
+    top = heaviest(weights, _SHOWN_TERMS)
+    columns, values, ends = top.indices.tolist(), top.data.tolist(), top.indptr.tolist()
+    for row in range(top.shape[0]):
+        places = sorted(range(ends[row], ends[row + 1]), key=values.__getitem__, reverse=True)
+        yield [columns[place] for place in places]

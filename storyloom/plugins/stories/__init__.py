@@ -1,0 +1,36 @@
+"""The `stories` job and its algorithms."""
+
+from storyloom.plugins import Algorithm, Job, JobContext, hookimpl
+from storyloom.plugins.lazy import lazy
+from storyloom.plugins.stories.settings import StoriesSettings, TlficSettings
+from storyloom.store.protocol import CLUSTERING_JOB
+
+
+def _algorithm_settings(context: JobContext) -> object:
+    return context.algorithm(context.settings.algorithm).settings
+
+
+@hookimpl
+def register_jobs() -> list[Job]:
+    return [
+        Job(
+            CLUSTERING_JOB,
+            lazy(f"{__name__}.job", "find_stories"),
+            settings=StoriesSettings,
+            description="groups pages into stories",
+            version=_algorithm_settings,
+            moves_pages=True,
+        )
+    ]
+
+
+@hookimpl
+def register_algorithms() -> list[Algorithm]:
+    return [
+        Algorithm(
+            "tlfic",
+            lazy(f"{__name__}.tlfic", "cluster"),
+            TlficSettings,
+            "time-enhanced clustering of entity-keyword pairs",
+        )
+    ]

@@ -1,0 +1,19 @@
+"""Settings of the `stories` job and its algorithms."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from storyloom.config import Fraction, Positive, Settings
+
+
+class StoriesSettings(Settings, frozen=True):
+    algorithm: str = "tlfic"
+
+
+class TlficSettings(Settings, frozen=True):
+    keyword_weight: Annotated[float, Meta(ge=0)] = 2.0
+    pair_count: Positive = 1
+    merge_similarity: Fraction = 0.5
+    refine_similarity: Fraction = 0.25
+    decay_days: Annotated[float, Meta(gt=0)] = 7.0

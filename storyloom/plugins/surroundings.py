@@ -1,0 +1,79 @@
+"""Choose the stored pages that changed pages could belong with, without reading the whole store."""
+
+from collections.abc import Iterator, Sequence
+
+from storyloom.model import SECONDS_PER_DAY, GroupKind, PageState, StoredPage
+from storyloom.store.matching import AnyOf, Lookup, Phrase
+from storyloom.store.protocol import Among, Period, Selection, Store, Undated
+from storyloom.text.tokens import phrase_tokens
+
+# The nearest pages on either side, however far: all of a sparse archive, days of a dense stream.
+_NEAREST_PAGES = 2500
+# More pages than this at one time, or undated, are searched by their words instead.
+_CROWD = 20_000
+_SEARCH_TERMS, _SEARCH_RESULTS = 12, 15
+
+
+def surroundings(
+    store: Store, changed: Sequence[PageState], kind: GroupKind, days: int
+) -> Selection:
+    """The changed pages, those within `days` of them, and every member of their groups."""
+    total = store.count()
+    if total <= 2 * _NEAREST_PAGES or len(changed) > total / 4:
+        return None
+    live = [state for state in changed if not state.deleted]
+    undated = store.states(Undated(_CROWD))
+    near = [*changed, *undated[: _CROWD if len(undated) < _CROWD else _NEAREST_PAGES]]
+    lost = [state for state in live if state.time is None or len(undated) == _CROWD]
+    for start, end in _periods(changed, days * SECONDS_PER_DAY):
+        inside = [state for state in live if state.time is not None and start <= state.time <= end]
+        crowd = _CROWD * -(-(end - start) // (2 * days * SECONDS_PER_DAY))
+        found = store.states(Period(start, end, crowd))
+        if len(found) == crowd:
+            lost += inside
+        near += found
+        near += _pad(store, found, start, end)
+    if len(undated) < _NEAREST_PAGES and len(near) < _NEAREST_PAGES:
+        near += store.states(Period(limit=_NEAREST_PAGES, latest_first=True))
+    groups = {getattr(state, kind) for state in near}
+    for stored in store.scan(Among("id", {state.id for state in lost})):
+        groups.update(_groups_with_words_of(store, stored, kind))
+    return Among(kind, groups)
+
+
+def _periods(changed: Sequence[PageState], margin: int) -> Iterator[tuple[int, int]]:
+    times = sorted(state.time for state in changed if state.time is not None)
+    start = 0
+    for index, time in enumerate(times):
+        if index + 1 == len(times) or times[index + 1] - time > 2 * margin:
+            yield times[start] - margin, time + margin
+            start = index + 1
+
+
+def _pad(store: Store, found: list[PageState], start: int, end: int) -> list[PageState]:
+    """Where a period holds few pages, the nearest ones outside it."""
+    missing = _NEAREST_PAGES - len(found) // 2
+    if missing <= 0:
+        return []
+    before = store.states(Period(end=start, limit=missing, latest_first=True))
+    return before + store.states(Period(start=end, limit=missing))
+
+
+def _groups_with_words_of(store: Store, stored: StoredPage, kind: GroupKind) -> list[str]:
+    analysis = stored.analysis
+    words = [
+        analysis.spellings.get(term, term)
+        for term, _ in analysis.keywords.most_common(_SEARCH_TERMS)
+    ]
+    words += [entity.name for entity in analysis.entities[:_SEARCH_TERMS]]
+    phrases = tuple(map(Phrase, filter(None, dict.fromkeys(map(phrase_tokens, words)))))
+    lookup = Lookup(
+        AnyOf(phrases),
+        preferred=phrases,
+        group_by=kind,
+        group_order="relevance",
+        hit_order="relevance",
+        limit=_SEARCH_RESULTS,
+        hits=1,
+    )
+    return [group.id for group in store.find(lookup).groups]

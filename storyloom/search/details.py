@@ -1,0 +1,61 @@
+"""One story or one page, by its id."""
+
+from calendar import monthrange
+from datetime import date
+
+from msgspec.structs import asdict
+
+from storyloom.errors import NotFoundError
+from storyloom.model import StoredPage
+from storyloom.search.request import SearchRequest, StoryRequest, check_request
+from storyloom.search.results import NamedEntity, PageDetail, PageRow, Story
+from storyloom.search.searcher import Searcher
+from storyloom.store.groups import follow_redirects
+from storyloom.store.protocol import Among, Store
+
+
+def story_detail(searcher: Searcher, story: str, request: StoryRequest) -> Story:
+    present = follow_redirects(searcher.store, "story", story)
+    whole = searcher.search(SearchRequest(story=present, hits=0)).groups if story else []
+    if not whole:
+        raise NotFoundError(f"no story has the id {story!r}")
+    wanted = {name: getattr(request, name) for name in ("q", "sort", "page", "size")}
+    first, last = _days(request)
+    wanted |= {"story": present, "group": "none", "from": first, "to": last}
+    pages = searcher.search(check_request(wanted, SearchRequest))
+    summary = asdict(whole[0])
+    del summary["hits"]
+    return Story(
+        **summary,
+        time_zone=pages.time_zone,
+        total=pages.total,
+        has_more=pages.has_more,
+        pages=[group.hits[0] for group in pages.groups],
+    )
+
+
+def _days(request: StoryRequest) -> tuple[date | None, date | None]:
+    if request.day or not request.month:
+        return request.day, request.day
+    first = date.fromisoformat(f"{request.month}-01")
+    return first, first.replace(day=monthrange(first.year, first.month)[1])
+
+
+def page_row(stored: StoredPage) -> PageRow:
+    state = stored.state
+    original = None if state.reprint_of == state.id else state.reprint_of
+    return PageRow(**asdict(stored.page), story=state.story, topic=state.topic, reprint_of=original)
+
+
+def page_detail(store: Store, page: str) -> PageDetail:
+    for stored in store.scan(Among("id", [page])):
+        analysis = stored.analysis
+        counts = analysis.keywords.most_common()
+        row = page_row(stored)
+        row.source = None  # a path on the server, which is no business of an API caller
+        return PageDetail(
+            **asdict(row),
+            entities=[NamedEntity(**asdict(entity)) for entity in analysis.entities],
+            keywords={analysis.spellings.get(term, term): count for term, count in counts},
+        )
+    raise NotFoundError(f"no page has the id {page!r}")

@@ -1,0 +1,76 @@
+"""What a caller may ask for, with the limits that every interface shares."""
+
+from collections.abc import Mapping
+from datetime import date
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct, field
+
+from storyloom.errors import InputError
+
+MAX_QUERY_LENGTH = 1000
+MAX_DEPTH = 10_000
+MAX_HITS = 10_000
+
+Values = Annotated[list[str], Meta(max_length=200)]
+PageNumber = Annotated[int, Meta(ge=1, le=1_000_000)]
+
+
+class Filters(Struct, forbid_unknown_fields=True, kw_only=True):
+    q: Annotated[str, Meta(max_length=MAX_QUERY_LENGTH)] = ""
+    from_day: date | None = field(default=None, name="from")
+    to_day: date | None = field(default=None, name="to")
+    site: Values = []
+    entity: Values = []
+    lang: str | None = None
+    story: str | None = None
+    topic: str | None = None
+    meta: dict[str, Values] = {}
+
+    def __post_init__(self) -> None:
+        if self.from_day and self.to_day and self.from_day > self.to_day:
+            raise ValueError(f"`from` ({self.from_day}) is after `to` ({self.to_day})")
+
+
+class SearchRequest(Filters, kw_only=True):
+    group: Literal["story", "topic", "none"] = "story"
+    sort: Literal["relevance", "newest", "oldest", "size"] = "relevance"
+    page: PageNumber = 1
+    size: Annotated[int, Meta(ge=1, le=1000)] = 10
+    hits: Annotated[int, Meta(ge=0, le=1000)] = 3
+    facets: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.page * self.size > MAX_DEPTH:
+            raise ValueError(f"`page` x `size` is over {MAX_DEPTH}: narrow the search")
+        if self.group != "none" and self.size * self.hits > MAX_HITS:
+            raise ValueError(f"`size` x `hits` is over {MAX_HITS}")
+
+
+class StoryRequest(Struct, forbid_unknown_fields=True, kw_only=True):
+    q: Annotated[str, Meta(max_length=MAX_QUERY_LENGTH)] = ""
+    month: Annotated[str, Meta(pattern=r"^[12][0-9]{3}-(0[1-9]|1[0-2])$")] | None = None
+    day: date | None = None
+    sort: Literal["oldest", "newest"] = "oldest"
+    page: PageNumber = 1
+    size: Annotated[int, Meta(ge=1, le=1000)] = 20
+
+
+RequestT = TypeVar("RequestT", bound=Struct)
+
+
+def check_request(values: Mapping[str, Any], kind: type[RequestT]) -> RequestT:
+    """Build a request from values by their HTTP names. Strings may stand for other types."""
+    try:
+        return msgspec.convert(values, kind, strict=False)
+    except msgspec.ValidationError as error:
+        message = (
+            str(error).replace("`$.", "`").replace("RFC3339 encoded date", "day, not YYYY-MM-DD")
+        )
+        raise InputError(
+            message.replace("Object contains unknown field", "unknown parameter")
+        ) from None
+    except UnicodeError:
+        raise InputError("a parameter is not valid Unicode") from None

@@ -1,0 +1,109 @@
+"""What a search returns. The HTTP API and `--json` send these as they are."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from storyloom.model import EntityKind, Page
+
+Span = tuple[int, int]  # start and end, in Unicode code points
+
+
+class DayCount(Struct, gc=False):
+    day: str
+    count: int
+
+
+class MonthCount(Struct):
+    month: str
+    count: int
+    days: list[DayCount]
+
+
+class SiteCount(Struct, gc=False):
+    site: str
+    count: int
+
+
+class EntityCount(Struct, gc=False):
+    entity: str
+    count: int
+
+
+class Facets(Struct):
+    sites: list[SiteCount]
+    entities: list[EntityCount]
+
+
+class Hit(Struct):
+    id: str
+    title: str
+    url: str | None
+    site: str | None
+    published: str | None
+    lang: str
+    story: str
+    snippet: str
+    highlights: list[Span]
+    title_highlights: list[Span]
+    meta: dict[str, Any]
+
+
+class GroupSummary(Struct):
+    id: str
+    label: str
+    topic: str | None
+    count: int
+    size: int
+    first: str | None
+    last: str | None
+    undated: int
+    keywords: list[str]
+    entities: list[str]
+    site_count: int
+    sites: list[SiteCount]
+    timeline: list[MonthCount]
+
+
+class ResultGroup(GroupSummary):
+    hits: list[Hit]
+
+
+class SearchResult(Struct):
+    total: int
+    undated: int
+    unclustered: int
+    has_more: bool
+    time_zone: str
+    took_ms: float
+    timeline: list[MonthCount]
+    facets: Facets
+    groups: list[ResultGroup]
+
+
+class Story(GroupSummary):
+    """A whole story, and one page of those of its pages that were asked for."""
+
+    time_zone: str
+    total: int
+    has_more: bool
+    pages: list[Hit]
+
+
+class NamedEntity(Struct):
+    name: str
+    kind: EntityKind
+    count: int
+
+
+class PageRow(Page, kw_only=True):
+    """A page with its groups: one line of `export pages`."""
+
+    story: str
+    topic: str
+    reprint_of: str | None
+
+
+class PageDetail(PageRow, kw_only=True):
+    entities: list[NamedEntity]
+    keywords: dict[str, int]

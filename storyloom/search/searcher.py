@@ -1,0 +1,128 @@
+"""The one search function, which the API, the command line and Python all call."""
+
+import time
+from collections.abc import Mapping
+
+from storyloom.config import Config
+from storyloom.model import Group, StoredPage
+from storyloom.search.query import Query, QueryParser
+from storyloom.search.request import SearchRequest
+from storyloom.search.results import EntityCount, Facets, Hit, ResultGroup, SearchResult, SiteCount
+from storyloom.search.snippets import Highlighter
+from storyloom.search.timeline import build_timeline
+from storyloom.store.groups import read_groups
+from storyloom.store.matching import FACET_SIZE, FoundGroup, Lookup, Order
+from storyloom.store.protocol import Store
+
+_SHOWN_TERMS = 8
+
+
+class Searcher:
+    def __init__(self, store: Store, config: Config) -> None:
+        self.store, self.config = store, config
+        self.parser = QueryParser(config)
+
+    def search(self, request: SearchRequest) -> SearchResult:
+        start = time.perf_counter()
+        query = self.parser.parse(request)
+        found = self.store.find(_lookup(request, query))
+        ids = [group.id for group in found.groups]
+        records = {} if request.group == "none" else read_groups(self.store, request.group, ids)
+        highlighter = Highlighter(query.wanted, self.config.search.snippet_length)
+        groups = [
+            _result_group(
+                group,
+                records.get(group.id) or _describe_page(group.hits[0]),
+                [_hit(stored, highlighter) for stored in group.hits[: request.hits]],
+            )
+            for group in found.groups
+            if group.hits
+        ]
+        return SearchResult(
+            total=found.total,
+            undated=found.total - sum(found.days.values()),
+            unclustered=found.unclustered,
+            has_more=found.has_more,
+            time_zone=self.config.time_zone,
+            timeline=build_timeline(found.days),
+            facets=Facets(
+                [SiteCount(*item) for item in _largest(found.sites)],
+                [EntityCount(*item) for item in _largest(found.entities)],
+            ),
+            groups=groups,
+            took_ms=round((time.perf_counter() - start) * 1000, 2),
+        )
+
+
+def _lookup(request: SearchRequest, query: Query) -> Lookup:
+    hit_order: Order = "relevance" if query.wanted else "newest"
+    if request.sort in ("newest", "oldest"):
+        hit_order = request.sort
+    # With no words nothing is more relevant, so the stories with most coverage lead.
+    by_size = request.sort == "size" or (request.sort == "relevance" and not query.wanted)
+    return Lookup(
+        query.condition,
+        in_title=tuple(query.wanted),
+        preferred=tuple(query.preferred),
+        group_by="id" if request.group == "none" else request.group,
+        group_order="size" if by_size and request.group != "none" else hit_order,
+        hit_order=hit_order,
+        offset=(request.page - 1) * request.size,
+        limit=request.size,
+        hits=max(request.hits, 1),  # a group of one takes its label from its page
+        facets=request.facets,
+    )
+
+
+def _largest(counts: Mapping[str, int]) -> list[tuple[str, int]]:
+    return sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:FACET_SIZE]
+
+
+def _describe_page(stored: StoredPage) -> Group:
+    analysis = stored.analysis
+    terms = (term for term, _ in analysis.keywords.most_common() if not term[0].isdigit())
+    return Group(
+        stored.page.id,
+        stored.page.headline,
+        size=1,
+        keywords=[analysis.spellings.get(term, term) for term in terms][:_SHOWN_TERMS],
+        entities=[entity.name for entity in analysis.entities[:_SHOWN_TERMS]],
+    )
+
+
+def _result_group(found: FoundGroup, record: Group, hits: list[Hit]) -> ResultGroup:
+    timeline = build_timeline(found.days)
+    return ResultGroup(
+        id=found.id,
+        label=record.label,
+        topic=found.hits[0].state.topic,
+        count=found.count,
+        size=max(record.size, found.count),
+        first=timeline[0].days[0].day if timeline else None,
+        last=timeline[-1].days[-1].day if timeline else None,
+        undated=found.count - sum(found.days.values()),
+        keywords=record.keywords,
+        entities=record.entities,
+        site_count=len(found.sites),
+        sites=[SiteCount(*item) for item in _largest(found.sites)],
+        timeline=timeline,
+        hits=hits,
+    )
+
+
+def _hit(stored: StoredPage, highlighter: Highlighter) -> Hit:
+    page = stored.page
+    snippet, highlights = highlighter.snippet(page.text or page.title)
+    return Hit(
+        id=page.id,
+        title=page.title,
+        url=page.url,
+        site=page.site,
+        published=page.published,
+        lang=page.lang,
+        story=stored.state.story,
+        snippet=snippet,
+        highlights=highlights,
+        title_highlights=highlighter.spans(page.title),
+        meta=page.meta,
+    )

@@ -1,0 +1,10 @@
+"""One Protocol for keeping and finding pages, and the engines behind it."""
+
+from storyloom.config import Config
+from storyloom.store.protocol import Store
+
+
+def open_store(config: Config) -> Store:
+    from storyloom.store.embedded.store import EmbeddedStore
+
+    return EmbeddedStore(config)

@@ -1,0 +1,90 @@
+"""The searchable fields of a page, the same for every engine."""
+
+from collections.abc import Iterator
+from datetime import date
+from hashlib import blake2b
+from typing import Any
+
+import msgspec
+
+from storyloom.config import Config
+from storyloom.model import GROUP_KINDS, SECONDS_PER_DAY, StoredPage
+from storyloom.store.matching import Phrase, Tag
+from storyloom.text.scripts import fold
+from storyloom.text.tokens import index_tokens, is_character
+
+# Raise this whenever the same page would get other fields, so that indexes are made anew.
+LAYOUT_VERSION = 1
+_LONGEST_TAG = 500
+_TIE_BITS = 24
+_EPOCH_DAY = date(1970, 1, 1).toordinal()
+# Stands between title and text, so that no phrase runs from one into the other.
+_GAP = "|"
+
+
+def layout(config: Config) -> str:
+    """Names everything that a page's fields depend on, besides the page."""
+    parts = [LAYOUT_VERSION, config.time_zone, sorted(config.index.filter_fields)]
+    return blake2b(msgspec.json.encode(parts), digest_size=6).hexdigest()
+
+
+def group_key(group: str) -> int:
+    """Engines group by a number several times faster than by a string."""
+    return int.from_bytes(blake2b(group.encode(), digest_size=8).digest()) >> 1
+
+
+def tag_token(tag: Tag) -> str:
+    return f"{tag.field}={fold(tag.value[:_LONGEST_TAG])}"
+
+
+def phrase_field(phrase: Phrase) -> str:
+    lone_character = len(phrase.tokens) == 1 and is_character(phrase.tokens[0])
+    return "characters" if lone_character else "words"
+
+
+def search_fields(stored: StoredPage, config: Config) -> dict[str, Any]:
+    page, state = stored.page, stored.state
+    title, title_characters = index_tokens(page.title)
+    text, characters = index_tokens(page.text)
+    id_key = group_key(page.id)
+    fields: dict[str, Any] = {
+        "words": f"{title} {_GAP} {text}",
+        "characters": f"{title_characters} {characters}",
+        "title": f"{title} {_GAP} {title_characters}",
+        "tags": [tag_token(tag) for tag in _tags(stored, config)],
+        "entity": [entity.name for entity in stored.analysis.entities],
+        "id_key": id_key,
+        "revision": state.revision,
+    }
+    for kind in GROUP_KINDS:
+        group = getattr(state, kind)
+        fields[f"{kind}_key"] = id_key if group == page.id else group_key(group)
+    if page.site:
+        fields["site"] = page.site
+    # The low bits break ties the same way in every engine; undated pages come last both ways.
+    tie = id_key % (1 << _TIE_BITS)
+    fields["newest"] = fields["oldest"] = tie - 2**62
+    if moment := page.moment(config.zone):
+        seconds = int(moment.timestamp()) + _EPOCH_DAY * SECONDS_PER_DAY
+        fields["day"] = moment.toordinal()
+        fields["newest"] = (seconds << _TIE_BITS) + tie
+        fields["oldest"] = -fields["newest"]
+    return fields
+
+
+def _tags(stored: StoredPage, config: Config) -> Iterator[Tag]:
+    page = stored.page
+    yield Tag("lang", page.lang)
+    if page.site:
+        yield Tag("site", page.site)
+    for entity in stored.analysis.entities:
+        yield Tag("entity", entity.name)
+    for name in config.index.filter_fields:
+        value = page.meta.get(name)
+        for item in value if isinstance(value, list) else [value]:
+            if item is not None:
+                yield Tag(f"meta.{name}", item if isinstance(item, str) else _as_json(item))
+
+
+def _as_json(value: object) -> str:
+    return msgspec.json.encode(value).decode()

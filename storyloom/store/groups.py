@@ -1,0 +1,33 @@
+"""The records of stories and topics: their labels, and where merged ids lead."""
+
+from collections.abc import Collection
+
+import msgspec
+
+from storyloom.model import Group, GroupKind
+from storyloom.store.protocol import Among, Store
+
+_group_decoder = msgspec.json.Decoder(Group)
+
+
+def redirect_shelf(kind: GroupKind) -> str:
+    return f"{kind}.redirects"
+
+
+def read_groups(store: Store, kind: GroupKind, ids: Collection[str] | None) -> dict[str, Group]:
+    """A group of one page has no record: its page says all there is to say."""
+    return {key: _group_decoder.decode(data) for key, data in store.records(kind, ids).items()}
+
+
+def follow_redirects(store: Store, kind: GroupKind, group: str) -> str:
+    """The present id of a group that may have been merged, or of the group of this page."""
+    seen = {group}
+    while data := store.records(redirect_shelf(kind), [group]).get(group):
+        group = msgspec.json.decode(data, type=str)
+        if group in seen:
+            break
+        seen.add(group)
+    if not store.states(Among(kind, [group])):
+        for state in store.states(Among("id", [group])):
+            return str(getattr(state, kind))
+    return group

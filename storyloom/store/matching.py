@@ -1,0 +1,88 @@
+"""What a search asks of a store and what it gets back, in no engine's syntax."""
+
+from datetime import date
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+from storyloom.model import GroupKind, StoredPage
+
+Key: TypeAlias = GroupKind | Literal["id"]
+Order: TypeAlias = Literal["relevance", "newest", "oldest", "size"]
+FACET_SIZE = 20
+
+
+class Phrase(Struct, frozen=True):
+    """Search tokens that stand in a row in the title or the text."""
+
+    tokens: tuple[str, ...]
+
+
+class Tag(Struct, frozen=True):
+    """An exact value of `site`, `entity`, `lang` or `meta.NAME`."""
+
+    field: str
+    value: str
+
+
+class InGroup(Struct, frozen=True):
+    kind: Key
+    id: str
+
+
+class Days(Struct, frozen=True):
+    """Inclusive. No undated page matches."""
+
+    first: date
+    last: date
+
+
+class AllOf(Struct, frozen=True):
+    """With no parts, every page matches."""
+
+    parts: tuple["Condition", ...] = ()
+
+
+class AnyOf(Struct, frozen=True):
+    """With no parts, no page matches."""
+
+    parts: tuple["Condition", ...] = ()
+
+
+class Not(Struct, frozen=True):
+    part: "Condition"
+
+
+Condition: TypeAlias = Phrase | Tag | InGroup | Days | AllOf | AnyOf | Not
+
+
+class Lookup(Struct, frozen=True):
+    condition: Condition
+    in_title: tuple[Phrase, ...] = ()  # these raise the score of a page that has them in its title
+    preferred: tuple[Phrase, ...] = ()  # and these wherever they stand
+    group_by: Key = "story"
+    group_order: Order = "size"
+    hit_order: Order = "newest"
+    offset: int = 0
+    limit: int = 10
+    hits: int = 3
+    fold_reprints: bool = False
+    facets: bool = False
+
+
+class FoundGroup(Struct):
+    id: str
+    count: int
+    days: dict[int, int]  # by `date.toordinal`
+    sites: dict[str, int]
+    hits: list[StoredPage]
+
+
+class Found(Struct):
+    total: int
+    unclustered: int
+    has_more: bool
+    days: dict[int, int]
+    sites: dict[str, int]
+    entities: dict[str, int]
+    groups: list[FoundGroup]

@@ -1,0 +1,102 @@
+"""What every store does. Engine errors leave a store only as `StoreError`."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import AbstractContextManager
+from hashlib import blake2b
+from typing import Protocol, TypeAlias
+
+import msgspec
+from msgspec import Struct
+
+from storyloom.model import AnalysedPage, GroupKind, Page, PageState, StoredPage
+from storyloom.store.matching import Found, Key, Lookup
+
+# A page counts as unclustered while it is pending for this job.
+CLUSTERING_JOB = "stories"
+_canonical_json = msgspec.json.Encoder(order="sorted")
+
+
+class Among(Struct, frozen=True):
+    """The pages with one of these ids, or in one of these groups."""
+
+    key: Key
+    values: Collection[str]
+
+
+class Period(Struct, frozen=True):
+    """Dated pages from `start` to `end`, inclusive, in order of time."""
+
+    start: int = -(2**62)
+    end: int = 2**62
+    limit: int | None = None
+    latest_first: bool = False
+
+
+class Undated(Struct, frozen=True):
+    limit: int | None = None
+
+
+Selection: TypeAlias = Among | Period | Undated | None
+
+
+class Move(Struct, gc=False):
+    page: str
+    kind: GroupKind
+    group: str
+
+
+class Outcome(Struct):
+    """Everything that one run of a job writes."""
+
+    job: str
+    handled: list[PageState] = []
+    moves: list[Move] = []
+    records: dict[tuple[str, str], bytes | None] = {}  # JSON by shelf and key; None deletes
+    dependents: list[str] = []  # the jobs for which a moved page becomes pending
+
+
+class Store(Protocol):
+    def writing(self) -> AbstractContextManager[None]:
+        """Group writes. Searches see them at `publish`, and at the latest when the block ends."""
+
+    def publish(self) -> None:
+        """Let searches see everything written so far."""
+
+    def digests(self, ids: Collection[str]) -> dict[str, str]:
+        """The `page_digest` of those of these pages that exist."""
+
+    def put(self, pages: Sequence[AnalysedPage]) -> None:
+        """Durably add or replace pages. They keep their groups and become pending for all jobs."""
+
+    def delete(self, ids: Collection[str]) -> int:
+        """Replace pages by tombstones, pending for all jobs, and say how many there were."""
+
+    def count(self) -> int:
+        """The number of pages."""
+
+    def states(self, selection: Selection = None) -> list[PageState]:
+        """Like `scan`, but without the content."""
+
+    def scan(self, selection: Selection = None) -> Iterator[StoredPage]:
+        """Stream the selected pages; all of them by default."""
+
+    def pending(self, job: str) -> list[PageState]:
+        """The pages and tombstones that changed since `job` handled them."""
+
+    def commit(self, outcome: Outcome) -> None:
+        """Write a job's results. A page that changed meanwhile is moved but stays pending."""
+
+    def records(self, shelf: str, keys: Collection[str] | None = None) -> dict[str, bytes]:
+        """Stored results; a whole shelf by default."""
+
+    def find(self, lookup: Lookup) -> Found:
+        """Rank one page of groups and describe them, with counts over every match."""
+
+    def close(self) -> None:
+        """Release files and connections."""
+
+
+def page_digest(page: Page) -> str:
+    """Changes with anything but the file that the page came from."""
+    content = _canonical_json.encode(msgspec.structs.replace(page, source=None))
+    return blake2b(content, digest_size=12).hexdigest()

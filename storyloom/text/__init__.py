@@ -1,0 +1,1 @@
+"""Script folding, segmentation, entities and keywords."""

@@ -1,0 +1,127 @@
+"""From a page to its terms and entities."""
+
+import re
+from collections import Counter
+from functools import cache
+
+from storyloom.config import TextSettings
+from storyloom.model import Analysis, Entity, Page
+from storyloom.text.lexicon import ENTITY_TAGS, load_lexicon
+from storyloom.text.names import Name, NameFinder
+from storyloom.text.scripts import UNSPACED_RUN, fold, simplify
+from storyloom.text.segmenter import load_segmenter
+from storyloom.text.words import WORD, Memo, stem, stop_words
+
+# Lengths in Chinese characters; text with spaces takes three times as many to say as much.
+_SHORTEST_LEAD, _LONGEST_LEAD, _LONGEST_BODY = 120, 250, 1000
+_SPACED_FACTOR = 3
+_MOST_ENTITIES = 20
+# Nouns, verbs, abbreviations, set phrases, and the tags that the tagger gives to unknown words.
+_CONTENT_TAG = re.compile(r"[nvjlix]|tg|an|eng")
+_CAPITAL = re.compile("[A-Z]")
+_BREAK = re.compile(r"[\s。，！？；、]")
+
+
+class TextAnalyser:
+    def __init__(self, settings: TextSettings) -> None:
+        self._settings = settings
+        lexicon = load_lexicon(settings)
+        self._usual_names = lexicon.usual_names
+        self._tags = {word: entry.tag for word, entry in lexicon.words.items()}
+        self._names = NameFinder(lexicon)
+        self._is_content = Memo(lambda tag: _CONTENT_TAG.match(tag) is not None)
+        self._stemmed = Memo(lambda piece: self._terms(piece, stemmed=True))
+        self._plain = Memo(lambda piece: self._terms(piece, stemmed=False))
+        self._phrases = _phrase_pattern(self._usual_names)
+
+    def __call__(self, page: Page) -> Analysis:
+        english = page.lang in ("en", "zh")  # Latin words in Chinese news are English
+        terms = self._stemmed if english else self._plain
+        title = simplify(page.title[: _LONGEST_LEAD * _SPACED_FACTOR])
+        lead, body = map(simplify, _lead_and_body(page))
+        names: Counter[Name] = Counter()
+        head = [self._content_words(text, names) for text in (title, lead)]
+        if english and _CAPITAL.search(title + lead):
+            names.update(self._names.find(title, f"{lead}\n{body}" if page.lang == "en" else lead))
+        title_terms, lead_terms, body_terms = (
+            " ".join(filter(None, map(terms.__getitem__, words)))
+            for words in (*head, self._words(body))
+        )
+        spellings = _spellings(head[0] + head[1], terms) if page.lang == "en" else {}
+        return Analysis(title_terms, lead_terms, body_terms, self._entities(names), spellings)
+
+    def _words(self, text: str) -> list[str]:
+        if UNSPACED_RUN.search(text):
+            return load_segmenter(self._settings).cut(text)
+        if self._phrases:
+            text = self._phrases.sub(lambda match: self._usual_names[match[0].lower()], text)
+        return text.split()
+
+    def _content_words(self, text: str, names: Counter[Name]) -> list[str]:
+        """The words that can be keywords. Chinese names among them are added to `names`."""
+        if not UNSPACED_RUN.search(text):
+            return self._words(text)
+        words = []
+        for word, guess in load_segmenter(self._settings).tag(text):
+            if len(word) > 1:
+                tag = self._tags.get(word, guess)
+                if self._is_content[tag] or word.isascii():
+                    words.append(word)
+                    if tag in ENTITY_TAGS and not word.isascii():
+                        names[word, ENTITY_TAGS[tag]] += 1
+        return words
+
+    def _terms(self, piece: str, stemmed: bool) -> str:
+        """The terms of one segmented word, or of what stands between two spaces."""
+        if UNSPACED_RUN.search(piece):
+            keep = len(piece) > 1 and piece not in stop_words()
+            return self._usual_names.get(piece.lower(), piece).lower() if keep else ""
+        terms: list[str] = []
+        for word in WORD.findall(fold(piece)):
+            if len(word) > 1 and not (stemmed and word in stop_words() and piece != "US"):
+                usual = self._usual_names.get(word, word).lower().split()
+                terms += [stem(part) for part in usual] if stemmed else usual
+        return " ".join(terms)
+
+    def _entities(self, names: Counter[Name]) -> list[Entity]:
+        entities: dict[str, Entity] = {}
+        for (name, kind), count in names.most_common():
+            entity = Entity(self._usual_names.get(name.lower(), name), kind, 0)
+            entities.setdefault(entity.key, entity).count += count
+        return list(entities.values())[:_MOST_ENTITIES]
+
+
+def _phrase_pattern(usual_names: dict[str, str]) -> re.Pattern[str] | None:
+    """Matches the synonyms of several words, which no look-up of one word would find."""
+    phrases = [name for name in usual_names if " " in name and name.isascii()]
+    choices = "|".join(map(re.escape, sorted(phrases, key=len, reverse=True)))
+    return re.compile(rf"\b(?:{choices})\b", re.IGNORECASE | re.ASCII) if phrases else None
+
+
+def _lead_and_body(page: Page) -> tuple[str, str]:
+    """The first paragraph, with the next ones if it is only a caption or byline, and the rest."""
+    factor = 1 if page.lang in ("zh", "ja") else _SPACED_FACTOR
+    text, longest = page.text, _LONGEST_LEAD * factor
+    end = text.find("\n", _SHORTEST_LEAD * factor, longest)
+    if end < 0:
+        pause = _BREAK.search(text, longest, longest + 30)
+        end = pause.start() if pause else longest + 30
+    return text[:end], text[end : end + _LONGEST_BODY * factor]
+
+
+_written_words = Memo(lambda piece: [(stem(word), word) for word in WORD.findall(fold(piece))])
+
+
+def _spellings(pieces: list[str], terms: Memo[str]) -> dict[str, str]:
+    return {
+        term: word
+        for piece in reversed(pieces)
+        if terms[piece]
+        for term, word in _written_words[piece]
+        if term != word
+    }
+
+
+@cache
+def load_analyser(settings: TextSettings) -> TextAnalyser:
+    return TextAnalyser(settings)

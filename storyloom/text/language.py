@@ -1,0 +1,29 @@
+"""Tell a page's language, as far as the analysis depends on it."""
+
+import re
+
+from storyloom.text.scripts import UNSPACED_RUN, fold
+from storyloom.text.words import WORD, stem, word_set
+
+_KANA = re.compile("[\u3041-\u30fa]")
+_HANGUL = re.compile("[\uac00-\ud7a3]")
+_OTHER_EUROPEAN = word_set("european-function-words.txt")
+_SAMPLE_LENGTH = 200
+
+
+def detect_language(text: str) -> str:
+    """`zh`, `en`, `ja` or `ko`, else `und`."""
+    sample = text[:_SAMPLE_LENGTH]
+    unspaced = "".join(UNSPACED_RUN.findall(sample))
+    if len(unspaced) * 3 > len(sample) and not _KANA.search(unspaced):
+        return "zh"
+    words = WORD.findall(fold(sample))
+    if unspaced and len(unspaced) >= len(words):
+        return "ja" if len(_KANA.findall(unspaced)) * 5 > len(unspaced) else "zh"
+    if len(_HANGUL.findall(sample)) > len(words):
+        return "ko"
+    common = word_set("english-common.txt")
+    foreign = sum(word in _OTHER_EUROPEAN or not word.isascii() for word in words)
+    # Headlines are mostly names, so Latin text is English unless its small words say otherwise.
+    english = sum(word not in _OTHER_EUROPEAN and stem(word) in common for word in words[:40])
+    return "en" if words and foreign * 2 <= english else "und"
