@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -90,20 +91,23 @@ def _arguments(arguments: Iterable[object]) -> list[str]:
 def command(folder: Path, *arguments: object) -> Cost:
     start, peak = time.perf_counter(), 0
     with tempfile.TemporaryFile() as errors:
-        process = psutil.Popen(
+        process = subprocess.Popen(
             _arguments(arguments), cwd=folder, stdout=subprocess.DEVNULL, stderr=errors
         )
-        while process.poll() is None:
-            peak = max(peak, memory(process))
-            time.sleep(0.02)
+        ended = threading.Thread(target=process.wait)
+        ended.start()
+        while ended.is_alive():
+            peak = max(peak, memory(process.pid))
+            ended.join(0.25)
         if process.returncode:
             errors.seek(0)
             sys.exit(f"storyloom {arguments[0]} failed: {errors.read().decode()}")
     return Cost(time.perf_counter() - start, peak / 1e6)
 
 
-def memory(process: psutil.Process) -> int:
+def memory(pid: int) -> int:
     with suppress(psutil.Error):
+        process = psutil.Process(pid)
         return sum(each.memory_info().rss for each in (process, *process.children(recursive=True)))
     return 0
 

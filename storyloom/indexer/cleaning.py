@@ -27,6 +27,7 @@ _LONGEST = {
 _PAGE_FIELDS = {*_LONGEST, "published"}
 # An exported row is known by having all of these; in any other record they are the caller's.
 _EXPORT_FIELDS = {"story", "topic", "reprint_of", "source", "meta"}
+_NO_DATE = {"", "nan", "nat", "null", "none", "n/a"}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 
@@ -47,14 +48,16 @@ class PageCleaner:
             raise InputError(
                 f"`id` must be at most {MAX_ID_BYTES} bytes, with no control characters"
             )
-        host = host_of(url) if url else None
+        host = host_of(url) if url and not (given["id"] and given["site"]) else None
         host = host if host and ("." in host or "//" in url) else None  # "n/a" is no URL
         site = self._site(given["site"] or host or "") or None
         published = known.get("published")
         published = read_published(published, self._zone) if _is_given(published) else None
-        identity = normalise_url(url) if host else f"{site}\n{published}\n{title}\n{text}"
+        identity = given["id"] or _hash(
+            normalise_url(url) if host else f"{site}\n{published}\n{title}\n{text}"
+        )
         return Page(
-            id=given["id"] or blake2b(identity.encode(), digest_size=10).hexdigest(),
+            id=identity,
             url=url or None,
             site=site,
             title=title,
@@ -67,11 +70,17 @@ class PageCleaner:
         )
 
 
+def _hash(identity: str) -> str:
+    return blake2b(identity.encode(), digest_size=10).hexdigest()
+
+
 def _is_given(value: object) -> bool:
-    return value is not None and value == value and bool(str(value).strip())  # NaN is not itself
+    return value is not None and str(value).strip().lower() not in _NO_DATE
 
 
 def _separate(fields: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    if fields.keys() <= _PAGE_FIELDS:
+        return dict(fields), {}
     known, meta = {}, {}
     for name, value in fields.items():
         usual = str(name).strip().lower()
@@ -90,13 +99,15 @@ def _separate(fields: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]
 
 
 def _text(name: str, value: object) -> str:
+    if value is None:
+        return ""
     if isinstance(value, list) and name == "text" and all(isinstance(part, str) for part in value):
         value = "\n".join(value)
     elif isinstance(value, float) and value.is_integer():
         value = int(value)  # a table with an empty cell turns its ids into floats
-    if isinstance(value, bool | list | dict):
+    elif isinstance(value, (bool, list, dict)):
         raise InputError(f"`{name}` must be text, not {type(value).__name__}")
-    text = _valid_unicode(str(value).strip()) if _is_given(value) else ""
+    text = _valid_unicode(str(value).strip()) if value == value else ""  # NaN is not itself
     if len(text) > _LONGEST[name]:
         raise InputError(f"`{name}` is over {_LONGEST[name]:,} characters")
     return text

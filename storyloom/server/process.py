@@ -1,5 +1,6 @@
 """Serve the app with Gunicorn."""
 
+import gc
 import socket
 from collections.abc import Callable
 
@@ -27,7 +28,9 @@ class _Server(BaseApplication):  # type: ignore[misc]
         """Runs in each worker, after the fork: no connection or lock may cross one."""
         loom = Storyloom(config=self._config)
         loom.search("预热词典 warm", size=1)  # so that no caller waits for the dictionaries
-        return create_app(loom)
+        app = create_app(loom)
+        gc.freeze()  # what is loaded by now stays, so the collector need not keep walking it
+        return app
 
 
 def serve(config: Config, announce: Callable[[str], None]) -> None:

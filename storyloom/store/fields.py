@@ -12,6 +12,7 @@ from storyloom.model import GROUP_KINDS, SECONDS_PER_DAY, StoredPage
 from storyloom.store.matching import Phrase, Tag
 from storyloom.text.scripts import fold
 from storyloom.text.tokens import index_tokens, is_character
+from storyloom.text.words import Memo
 
 # Raise this whenever the same page would get other fields, so that indexes are made anew.
 LAYOUT_VERSION = 1
@@ -20,6 +21,7 @@ _TIE_BITS = 24
 _EPOCH_DAY = date(1970, 1, 1).toordinal()
 # Stands between title and text, so that no phrase runs from one into the other.
 _GAP = "|"
+_tag_tokens = Memo(lambda tag: fold(tag[:_LONGEST_TAG]))
 
 
 def layout(config: Config) -> str:
@@ -34,7 +36,7 @@ def group_key(group: str) -> int:
 
 
 def tag_token(tag: Tag) -> str:
-    return f"{tag.field}={fold(tag.value[:_LONGEST_TAG])}"
+    return _tag_tokens[f"{tag.field}={tag.value}"]
 
 
 def phrase_field(phrase: Phrase) -> str:
@@ -49,9 +51,9 @@ def search_fields(stored: StoredPage, config: Config) -> dict[str, Any]:
     id_key = group_key(page.id)
     fields: dict[str, Any] = {
         "words": f"{title} {_GAP} {text}",
-        "characters": f"{title_characters} {characters}",
-        "title": f"{title} {_GAP} {title_characters}",
-        "tags": [tag_token(tag) for tag in _tags(stored, config)],
+        "characters": " ".join({*title_characters, *characters}),
+        "title": f"{title} {_GAP} {' '.join(title_characters)}",
+        "tags": list(map(_tag_tokens.__getitem__, _tags(stored, config))),
         "entity": [entity.name for entity in stored.analysis.entities],
         "id_key": id_key,
         "revision": state.revision,
@@ -72,18 +74,18 @@ def search_fields(stored: StoredPage, config: Config) -> dict[str, Any]:
     return fields
 
 
-def _tags(stored: StoredPage, config: Config) -> Iterator[Tag]:
+def _tags(stored: StoredPage, config: Config) -> Iterator[str]:
     page = stored.page
-    yield Tag("lang", page.lang)
+    yield f"lang={page.lang}"
     if page.site:
-        yield Tag("site", page.site)
+        yield f"site={page.site}"
     for entity in stored.analysis.entities:
-        yield Tag("entity", entity.name)
+        yield f"entity={entity.name}"
     for name in config.index.filter_fields:
         value = page.meta.get(name)
         for item in value if isinstance(value, list) else [value]:
             if item is not None:
-                yield Tag(f"meta.{name}", item if isinstance(item, str) else _as_json(item))
+                yield f"meta.{name}={item if isinstance(item, str) else _as_json(item)}"
 
 
 def _as_json(value: object) -> str:

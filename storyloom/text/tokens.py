@@ -14,7 +14,7 @@ _stems = Memo(lambda piece: " ".join(map(stem, WORD.findall(piece))))
 
 
 def index_tokens(text: str) -> tuple[str, str]:
-    """The tokens for phrases, and apart from them every Chinese character, for lone ones."""
+    """The tokens for phrases, and the text's Chinese characters, to find a lone one by."""
     folded = fold(text)
     parts = [folded] if folded.isascii() else UNSPACED_RUN.split(folded)
     runs = parts[1::2]
@@ -24,7 +24,7 @@ def index_tokens(text: str) -> tuple[str, str]:
     ]
     if runs:
         parts[1::2] = _character_pairs(runs)
-    return " ".join(parts), " ".join("".join(runs))
+    return " ".join(parts), "".join(runs)
 
 
 def _character_pairs(runs: list[str]) -> list[str]:

@@ -14,6 +14,6 @@ class StoriesSettings(Settings, frozen=True):
 class TlficSettings(Settings, frozen=True):
     keyword_weight: Annotated[float, Meta(ge=0)] = 2.0
     pair_count: Positive = 1
-    merge_similarity: Fraction = 0.5
-    refine_similarity: Fraction = 0.25
+    merge_similarity: Fraction = 0.65
+    refine_similarity: Fraction = 0.23
     decay_days: Annotated[float, Meta(gt=0)] = 7.0

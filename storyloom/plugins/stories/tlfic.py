@@ -30,6 +30,7 @@ from storyloom.plugins.stories.settings import TlficSettings
 
 Days = NDArray[np.float64]
 _ENTITIES_PER_PAGE, _KEYWORDS_PER_PAGE = 4, 8
+_FEWEST_KEYWORDS = 3
 _CENTROID_TERMS, _CENTROID_NEIGHBOURS = 24, 6
 # In refinement a page meets this many of the cluster's next pages, in order of time.
 _REFINEMENT_WINDOW = 24
@@ -40,17 +41,14 @@ _PAUSE = 2
 def cluster(corpus: Corpus, rows: Indices, settings: TlficSettings) -> Indices:
     counts = (2 * corpus.title + corpus.lead)[rows]
     weights = with_values(counts, counts.data * corpus.idf[counts.indices])  # formula 3.1
-    keywords = only(weights, weights.data >= settings.keyword_weight)
-    vectors, days = unit_rows(keywords), corpus.days[rows]
+    # Where most pages are about one thing, all of its words are light: such a page keeps them all.
+    heavy = weights.data >= settings.keyword_weight
+    heavy |= (np.diff(only(weights, heavy).indptr) < _FEWEST_KEYWORDS)[row_numbers(weights)]
+    vectors, days = unit_rows(only(weights, heavy)), corpus.days[rows]
     entities = corpus.entities[rows]
     clusters, pairs = _initial_clusters(
         _frequent(entities, inverse_frequency(corpus.entities), _ENTITIES_PER_PAGE, settings),
-        _frequent(
-            only(counts, weights.data >= settings.keyword_weight),
-            corpus.idf,
-            _KEYWORDS_PER_PAGE,
-            settings,
-        ),
+        _frequent(only(counts, heavy), corpus.idf, _KEYWORDS_PER_PAGE, settings),
         days,
         settings,
     )

@@ -1,6 +1,7 @@
 """One search on one snapshot of the index: rank a page of groups, then describe just those."""
 
-from typing import Any, NamedTuple, cast
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 from tantivy import DocAddress, Query, Searcher
 
@@ -15,13 +16,17 @@ from storyloom.store.protocol import CLUSTERING_JOB
 _ALL = 2**31
 # Entities are too many to keep whole: naming each bucket costs microseconds.
 _ENTITIES_PER_SEGMENT = 3 * FACET_SIZE
-_DOCUMENTS_PER_GROUP = 6
+_HITS_PER_GROUP, _SMALL_GROUP = 3, 100
 
 
 class Hit(NamedTuple):
+    address: DocAddress
     number: int
-    id_key: int
-    reprint_of_key: int
+    group: int
+    copy: int  # equal for hits that are to be shown as one
+
+
+Groups = dict[int, list[Hit]]
 
 
 def _terms(field: str, size: int = _ALL, segment_size: int = _ALL) -> dict[str, Any]:
@@ -39,6 +44,7 @@ class Finder:
     ) -> None:
         self._searcher, self._database, self._lookup = searcher, database, lookup
         self._field = f"{lookup.group_by}_key"
+        self._copy_field = "reprint_of_key" if lookup.fold_reprints else "number"
         self._matches = queries.matching(lookup.condition)
         self._scored = queries.scoring(self._matches, lookup, boost)
 
@@ -47,13 +53,13 @@ class Finder:
         end = lookup.offset + lookup.limit
         overview = self._overview(end + 1)
         if lookup.group_order == "size":
-            ranked: dict[int, list[DocAddress]] = {key: [] for key in _counts(overview["groups"])}
+            ranked: Groups = {key: [] for key in _counts(overview["groups"])}
         else:
             ranked = self._collapse(self._scored, self._field, end + 1, lookup.group_order)
         revisions = overview["revisions"]["buckets"]
         return Found(
             total=sum(bucket["doc_count"] for bucket in revisions),
-            unclustered=revisions[-1]["doc_count"],
+            unclustered=sum(bucket["doc_count"] for bucket in revisions if "from" in bucket),
             has_more=len(ranked) > end,
             days=_counts(overview["days"]),
             sites=_counts(overview.get("sites")),
@@ -83,63 +89,83 @@ class Finder:
             request["entities"] = _terms("entity", FACET_SIZE, _ENTITIES_PER_SEGMENT)
         return self._aggregate(self._matches, request)
 
-    def _values(self, field: str, documents: list[DocAddress]) -> list[int]:
-        return cast(list[int], self._searcher.fast_field_values(field, documents))
-
-    def _collapse(
-        self, query: Query, field: str, wanted: int, order: Order
-    ) -> dict[int, list[DocAddress]]:
-        """At least the `wanted` best groups, if there are as many, each with its best documents."""
-        groups: dict[int, list[DocAddress]] = {}
-        limit = wanted * _DOCUMENTS_PER_GROUP
-        order_field = None if order == "relevance" else order
+    def _collapse(self, query: Query, field: str, wanted: int, order: Order) -> Groups:
+        """At least the `wanted` best groups, if there are as many, each with its best hits."""
+        groups: Groups = {}
+        limit = wanted * _HITS_PER_GROUP
         while True:
             rest = queries.without_keys(query, field, list(groups)) if groups else query
-            hits = self._searcher.search(rest, limit, False, order_field).hits
-            documents = [document for _, document in hits]
-            for key, document in zip(self._values(field, documents), documents, strict=True):
-                groups.setdefault(key, []).append(document)
-            if len(groups) >= wanted or len(documents) < limit:
+            hits = self._best(rest, limit, order)
+            for hit in hits:
+                groups.setdefault(hit.group if field == self._field else hit.copy, []).append(hit)
+            if len(groups) >= wanted or len(hits) < limit:
                 return groups
             limit *= 2
 
-    def _describe(self, ranked: dict[int, list[DocAddress]]) -> list[FoundGroup]:
+    def _best(self, query: Query, limit: int, order: Order) -> list[Hit]:
+        found = self._searcher.search(query, limit, False, None if order == "relevance" else order)
+        addresses = [address for _, address in found.hits]
+        # Reading a column costs as much for one document as for hundreds.
+        columns: dict[str, Any] = {
+            field: self._searcher.fast_field_values(field, addresses)
+            for field in {"number", self._field, self._copy_field}
+        }
+        return list(
+            map(Hit, addresses, columns["number"], columns[self._field], columns[self._copy_field])
+        )
+
+    def _describe(self, ranked: Groups) -> list[FoundGroup]:
         if not ranked:
             return []
-        members = queries.both(queries.with_keys(self._field, list(ranked)), self._matches)
         request = _terms(self._field) | {"aggs": {"days": _terms("day"), "sites": _terms("site")}}
-        buckets = self._aggregate(members, {"groups": request})["groups"]["buckets"]
-        by_key = {bucket["key"]: bucket for bucket in buckets}
-        groups, numbers = [], []
-        for key, seen in ranked.items():
-            bucket = by_key[key]
-            documents = self._best_documents(key, seen, bucket["doc_count"])
-            name = group_id(self._searcher.doc(documents[0]), self._lookup.group_by)
-            days, sites = _counts(bucket["days"]), _counts(bucket["sites"])
-            groups.append(FoundGroup(name, bucket["doc_count"], days, sites, []))
-            numbers.append(self._hit_numbers(documents)[: self._lookup.hits])
-        pages = self._database.numbered([number for some in numbers for number in some])
-        for group, some in zip(groups, numbers, strict=True):
-            # A page may have been deleted since the index was last brought up to date.
-            group.hits = [pages[number] for number in some if number in pages]
-        return groups
+        found = self._aggregate(self._within(ranked, self._matches), {"groups": request})
+        buckets = {bucket["key"]: bucket for bucket in found["groups"]["buckets"]}
+        self._complete(ranked, _counts(found["groups"]))
+        shown = {key: _one_of_each(hits)[: self._lookup.hits] for key, hits in ranked.items()}
+        pages = self._database.numbered([hit.number for hits in shown.values() for hit in hits])
+        return [
+            FoundGroup(
+                group_id(self._searcher.doc(hits[0].address), self._lookup.group_by),
+                buckets[key]["doc_count"],
+                _counts(buckets[key]["days"]),
+                _counts(buckets[key]["sites"]),
+                # A page may have been deleted since the index was last brought up to date.
+                [pages[hit.number] for hit in hits if hit.number in pages],
+            )
+            for key, hits in shown.items()
+        ]
 
-    def _best_documents(self, key: int, seen: list[DocAddress], count: int) -> list[DocAddress]:
+    def _within(self, keys: Iterable[int], query: Query) -> Query:
+        return queries.both(queries.with_keys(self._field, list(keys)), query)
+
+    def _complete(self, ranked: Groups, counts: dict[int, int]) -> None:
+        """Fetch hits for the groups that the ranking left short: the small ones all at once."""
         lookup = self._lookup
-        if lookup.hit_order == lookup.group_order and (
-            len(seen) == count or len(self._hit_numbers(seen)) >= lookup.hits
-        ):
-            return seen
-        members = queries.both(queries.with_keys(self._field, [key]), self._scored)
-        field = "reprint_of_key" if lookup.fold_reprints else "id_key"
-        copies = self._collapse(members, field, lookup.hits, lookup.hit_order)
-        return [document for documents in copies.values() for document in documents]
+        short = [
+            key
+            for key, hits in ranked.items()
+            if len(hits) < counts[key] and len(_one_of_each(hits)) < lookup.hits
+        ]
+        small = [key for key in short if counts[key] <= _SMALL_GROUP]
+        for key in short:
+            ranked[key] = []
+            if counts[key] > _SMALL_GROUP:
+                copies = self._collapse(
+                    self._within([key], self._scored),
+                    self._copy_field,
+                    lookup.hits,
+                    lookup.hit_order,
+                )
+                ranked[key] = [hit for hits in copies.values() for hit in hits]
+        if small:
+            everything = sum(counts[key] for key in small)
+            for hit in self._best(self._within(small, self._scored), everything, lookup.hit_order):
+                ranked[hit.group].append(hit)
 
-    def _hit_numbers(self, documents: list[DocAddress]) -> list[int]:
-        if len(documents) == 1 or not self._lookup.fold_reprints:
-            return self._values("number", documents)
-        shown: dict[int, int] = {}
-        for hit in map(Hit, *(self._values(field, documents) for field in Hit._fields)):
-            if hit.reprint_of_key not in shown or hit.id_key == hit.reprint_of_key:
-                shown[hit.reprint_of_key] = hit.number
-        return list(shown.values())
+
+def _one_of_each(hits: list[Hit]) -> list[Hit]:
+    """The best hit of each set of copies."""
+    best: dict[int, Hit] = {}
+    for hit in hits:
+        best.setdefault(hit.copy, hit)
+    return list(best.values())

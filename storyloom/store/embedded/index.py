@@ -23,7 +23,7 @@ def _schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
     for name in ("words", "title"):
         builder.add_text_field(name, tokenizer_name="whitespace")
-    builder.add_text_field("characters", tokenizer_name="whitespace", index_option="freq")
+    builder.add_text_field("characters", tokenizer_name="whitespace", index_option="basic")
     builder.add_text_field("tags", tokenizer_name="raw", index_option="basic")
     for name in ("site", "entity"):
         builder.add_text_field(name, fast=True, tokenizer_name="raw", index_option="basic")
