@@ -16,6 +16,7 @@ def main() -> None:
     if unknown := set(arguments.names) - set(NAMES):
         parser.error(f"no such benchmark: {', '.join(unknown)}")
     with Bench(arguments.data.resolve()) as bench:
+        bench.warm_up()
         for name in arguments.names or NAMES:
             print(f"\n## {name}", flush=True)
             import_module(f"benchmarks.{name}").measure(bench)

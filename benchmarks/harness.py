@@ -18,6 +18,7 @@ from typing import Any, NamedTuple, Self
 import psutil
 
 DEFAULT_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+STORY_SETS = ("en-politics", "en-incidents", "en-headlines", "zh-events", "zh-stream")
 Row = dict[str, Any]
 
 
@@ -36,14 +37,16 @@ class Bench:
         self._scratch = tempfile.TemporaryDirectory()
 
     def __enter__(self) -> Self:
-        # The first run on a machine compiles the kernels, which no later run pays for.
-        folder = self.folder()
-        command(folder, "index", self.path("stories/zh-events"))
-        command(folder, "run")
         return self
 
     def __exit__(self, *error: object) -> None:
         self._scratch.cleanup()
+
+    def warm_up(self) -> None:
+        """The first run on a machine compiles the kernels, which no later run pays for."""
+        folder = self.folder()
+        command(folder, "index", self.path("stories/zh-events"))
+        command(folder, "run")
 
     def folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self._scratch.name))

@@ -72,7 +72,7 @@ class Storyloom:
         """Run offline jobs, all by default. A job that fails says so in its report."""
         from storyloom.plugins.runner import Runner
 
-        return Runner(self.store, self.config, self.registry).run(jobs, full, algorithm)
+        return Runner(self).run(jobs, full, algorithm)
 
     def search(
         self,

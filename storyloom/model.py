@@ -72,6 +72,7 @@ class Analysis(Struct, array_like=True, gc=False):
     body: str = ""
     entities: list[Entity] = []
     spellings: dict[str, str] = {}  # how the title or lead writes a stem
+    sketch: bytes = b""  # of the text, to tell reprints by
 
     @property
     def keywords(self) -> Counter[str]:

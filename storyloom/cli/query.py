@@ -12,7 +12,6 @@ from storyloom.cli.session import (
     pass_session,
     plain,
     print_json,
-    print_json_lines,
     tell,
 )
 from storyloom.search.results import ResultGroup, SearchResult, Span
@@ -106,13 +105,4 @@ def _marked(text: str, spans: list[Span]) -> str:
     return text
 
 
-@click.command()
-@click.argument("what", type=click.Choice(["pages"]))
-@json_option
-@pass_session
-def export(session: Session, what: str, as_json: bool) -> None:
-    """Write every page as JSON Lines, which `index` reads back."""
-    print_json_lines(session.loom.export_pages())
-
-
-COMMANDS = (search, export)
+COMMANDS = (search,)

@@ -7,7 +7,8 @@ import click
 from msgspec.structs import replace
 
 from storyloom.api import Storyloom
-from storyloom.cli.ingest import job_summary, summary
+from storyloom.cli.ingest import summary
+from storyloom.cli.jobs import job_summary
 from storyloom.cli.session import Session, pass_session, tell
 from storyloom.config import Config, IndexSettings
 

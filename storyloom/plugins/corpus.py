@@ -3,6 +3,7 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable
+from copy import copy
 from functools import cached_property
 from itertools import count
 
@@ -11,10 +12,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from storyloom.model import SECONDS_PER_DAY, PageState, StoredPage
-from storyloom.plugins.matrices import Floats, Indices, Matrix, weighted
-
-# With few pages every word looks common, so frequencies count as if among this many more.
-_UNSEEN_PAGES = 200
+from storyloom.plugins.matrices import Floats, Indices, Matrix
+from storyloom.plugins.weighting import inverse_frequency, term_vectors
+from storyloom.text.sketch import SKETCH_BYTES
 
 
 class Corpus:
@@ -25,14 +25,18 @@ class Corpus:
         terms, entities, sites = Vocabulary(), Vocabulary(), Vocabulary()
         fields = {name: RowCollector(terms) for name in ("title", "lead", "body")}
         mentions = RowCollector(entities)
-        states, headlines, site_numbers = [], [], []
+        states, headlines, published, site_numbers = [], [], [], []
+        sketches = bytearray()
+        no_site = sites[""]
         self._spellings: dict[str, str] = {}
         self._entity_names: dict[str, str] = {}
         for stored in pages:
             page, analysis = stored.page, stored.analysis
             states.append(stored.state)
             headlines.append(page.headline)
-            site_numbers.append(sites[page.site or ""])
+            published.append(page.published)
+            sketches += analysis.sketch.ljust(SKETCH_BYTES, b"\0")
+            site_numbers.append(sites[page.site] if page.site else no_site)
             for name, rows in fields.items():
                 rows.add(getattr(analysis, name).split())
             keys = [entity.key for entity in analysis.entities]
@@ -45,11 +49,14 @@ class Corpus:
         order = sorted(range(len(states)), key=lambda row: (times[row], states[row].id))
         self.states: list[PageState] = [states[row] for row in order]
         self.headlines: list[str] = [headlines[row] for row in order]
+        self.published: list[str | None] = [published[row] for row in order]
+        #: A row of zeros for a page with too little text.
+        self.sketches = np.frombuffer(sketches, np.uint16).reshape(-1, SKETCH_BYTES // 2)[order]
         #: Days since the epoch; NaN for an undated page.
         self.days: NDArray[np.float64] = np.array(times, np.float64)[order] / SECONDS_PER_DAY
         self.days[np.isinf(self.days)] = np.nan
         self.site_names, renumbered = sites.sorted()
-        #: Each page's index into `site_names`, where "" stands for no site.
+        #: Each page's index into `site_names`, where 0 stands for no site.
         self.sites: Indices = renumbered[site_numbers][order]
         self.terms, renumbered = terms.sorted()
         self.title, self.lead, self.body = (
@@ -75,13 +82,28 @@ class Corpus:
     @cached_property
     def vectors(self) -> Matrix:
         """Each page's title and lead, as TF-IDF of unit length."""
-        return weighted(2 * self.title + self.lead, self.idf)
+        return term_vectors(2 * self.title + self.lead, self.idf, self.sites)
 
+    @cached_property
+    def whole_vectors(self) -> Matrix:
+        """The same with the body, which counts for less."""
+        return term_vectors(3 * self.title + 2 * self.lead + self.body, self.idf, self.sites)
 
-def inverse_frequency(counts: Matrix) -> Floats:
-    frequency = np.bincount(counts.indices, minlength=counts.shape[1])
-    pages: int = counts.shape[0] + _UNSEEN_PAGES
-    return np.log(pages / np.maximum(frequency, 1)).astype(np.float32)
+    @cached_property
+    def entity_vectors(self) -> Matrix:
+        return term_vectors(self.entities, inverse_frequency(self.entities), self.sites)
+
+    def part(self, rows: Indices) -> "Corpus":
+        """A corpus of just these rows, with the same columns."""
+        part = copy(self)
+        for name, member in vars(Corpus).items():
+            if isinstance(member, cached_property):
+                vars(part).pop(name, None)
+        for name in ("states", "headlines", "published"):
+            setattr(part, name, [getattr(self, name)[row] for row in rows.tolist()])
+        for name in ("days", "sites", "sketches", "title", "lead", "body", "entities"):
+            setattr(part, name, getattr(self, name)[rows])
+        return part
 
 
 def _keep_best(forms: dict[str, str], key: str, form: str) -> None:

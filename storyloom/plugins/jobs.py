@@ -7,12 +7,13 @@ import msgspec
 from msgspec import Struct
 from numpy.typing import ArrayLike
 
-from storyloom.config import Config, Settings
+from storyloom.config import Settings
 from storyloom.errors import ConfigError
 from storyloom.model import PageState, StoredPage
-from storyloom.store.protocol import Among, Outcome, Store
+from storyloom.store.protocol import Among, Outcome
 
 if TYPE_CHECKING:
+    from storyloom.api import Storyloom
     from storyloom.plugins.corpus import Corpus
     from storyloom.plugins.matrices import Indices
 
@@ -45,25 +46,23 @@ class Job(Struct):
     # Whatever else the results depend on. When it or the settings change, the next run is full.
     version: "Callable[[JobContext], object] | None" = None
     moves_pages: bool = False
+    # A source brings pages in, so it runs first, and whether or not any page changed.
+    is_source: bool = False
+    schedule: str = "1m"  # unless `[schedule]` says otherwise
+    # Lines for `storyloom status`, about whatever an admin should look at.
+    warnings: "Callable[[Storyloom], list[str]] | None" = None
 
 
 class JobContext:
     """A job reads from the store. What it saves is written only if it ends without an error."""
 
-    def __init__(
-        self,
-        job: Job,
-        settings: Any,
-        store: Store,
-        config: Config,
-        algorithms: Mapping[str, ReadyAlgorithm],
-    ) -> None:
-        self.settings, self.store, self.config = settings, store, config
+    def __init__(self, job: Job, settings: Any, loom: "Storyloom") -> None:
+        self.settings, self.loom = settings, loom
+        self.store, self.config = loom.store, loom.config
         self.full = False
-        self.changed: list[PageState] = store.pending(job.name)
+        self.changed: list[PageState] = [] if job.is_source else self.store.pending(job.name)
         self.counts: dict[str, int] = {}  # for the run's report
         self.outcome = Outcome(job.name, handled=self.changed)
-        self._algorithms = algorithms
         self._shelf = results_shelf(job.name)
 
     def pages(self) -> Iterator[StoredPage]:
@@ -87,7 +86,7 @@ class JobContext:
         self.outcome.records[shelf or self._shelf, key] = data
 
     def algorithm(self, name: str) -> ReadyAlgorithm:
-        return find_algorithm(self._algorithms, name)
+        return find_algorithm(self.loom.registry.algorithms, name)
 
 
 def find_algorithm(algorithms: Mapping[str, ReadyAlgorithm], name: str) -> ReadyAlgorithm:

@@ -92,3 +92,23 @@ def find_nearest(
                     score *= fade[int(min(gap, len(fade) - 1))]
                 if score > scores[-1]:
                     offer(out[index], scores, other, score)
+
+
+@compiled
+def count_by_group(matrix: Csr, width: int, rows: Array, groups: Array, out: Array) -> None:
+    """For each stored value, how many rows of its group have its column. `rows` is by group."""
+    ends, columns, _ = matrix
+    counts = np.zeros(width, np.float32)
+    start = 0
+    for end in range(1, len(rows) + 1):
+        if end == len(rows) or groups[rows[end]] != groups[rows[start]]:
+            for step in range(3):
+                for row in rows[start:end]:
+                    for at in range(ends[row], ends[row + 1]):
+                        if step == 0:
+                            counts[columns[at]] += 1
+                        elif step == 1:
+                            out[at] = counts[columns[at]]
+                        else:
+                            counts[columns[at]] = 0
+            start = end

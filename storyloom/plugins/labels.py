@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from storyloom.model import Group
-from storyloom.plugins.corpus import Corpus, inverse_frequency
+from storyloom.plugins.corpus import Corpus
 from storyloom.plugins.matrices import (
     Indices,
     Matrix,
@@ -13,7 +13,6 @@ from storyloom.plugins.matrices import (
     dots,
     heaviest,
     membership,
-    weighted,
     with_values,
 )
 
@@ -38,9 +37,7 @@ def describe_groups(
     # A word that several of the pages use says more of the group than one page's rare word.
     support = (members @ with_values(vectors, is_word[vectors.indices])).sqrt()
     keywords = _ranked(centroids.multiply(support).tocsr())
-    entities = _ranked(
-        members @ weighted(corpus.entities[rows], np.sqrt(inverse_frequency(corpus.entities)))
-    )
+    entities = _ranked(members @ corpus.entity_vectors[rows])
     for group, row, terms, names in zip(groups, central, keywords, entities, strict=True):
         yield Group(
             ids[group],

@@ -15,7 +15,7 @@ from storyloom.plugins import kernels
 Matrix: TypeAlias = Any  # scipy.sparse.csr_array, which has no type stubs
 Indices: TypeAlias = NDArray[np.signedinteger[Any]]
 Floats: TypeAlias = NDArray[np.floating[Any]]
-_SMALLEST_SHARED_JOB = 2000
+_SMALLEST_SHARED_JOB, _PRODUCT_BLOCK = 5000, 5000
 
 
 def arrays(matrix: Matrix) -> kernels.Csr:
@@ -61,11 +61,6 @@ def unit_rows(matrix: Matrix) -> Matrix:
     return with_values(
         matrix, matrix.data / np.repeat(np.maximum(lengths, 1e-9), np.diff(matrix.indptr))
     )
-
-
-def weighted(counts: Matrix, idf: Floats) -> Matrix:
-    """TF-IDF rows of unit length, with repeats damped."""
-    return unit_rows(with_values(counts, (1 + np.log(counts.data)) * idf[counts.indices]))
 
 
 def heaviest(matrix: Matrix, count: int) -> Matrix:
@@ -136,3 +131,21 @@ def best_per_group(groups: NDArray[Any], scores: NDArray[Any]) -> NDArray[np.int
     """The index of each group's highest score, the first on a tie, in order of group."""
     order = np.lexsort((-scores, groups))
     return order[np.flatnonzero(np.diff(groups[order], prepend=-1))]
+
+
+def heaviest_of_product(left: Matrix, right: Matrix, count: int) -> Matrix:
+    """`heaviest(left @ right, count)`, a block at a time, so that the product is never whole."""
+    starts = range(0, max(left.shape[0], 1), _PRODUCT_BLOCK)
+
+    def block(start: int) -> Matrix:
+        return heaviest(left[start : start + _PRODUCT_BLOCK] @ right, count)
+
+    with ThreadPoolExecutor(usable_cores()) as threads:
+        blocks = list(threads.map(block, starts) if len(starts) > 1 else [block(0)])
+    return sparse.vstack(blocks, format="csr")
+
+
+def distinct_pairs(first: Indices, second: Indices, size: int) -> tuple[Indices, Indices]:
+    """Each unordered pair once, sorted, the lower row first."""
+    graph = incidence(np.minimum(first, second), np.maximum(first, second), (size, size))
+    return row_numbers(graph), graph.indices

@@ -4,16 +4,18 @@ import logging
 import time
 from collections.abc import Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import msgspec
 from msgspec import Struct
 
-from storyloom.config import Config
 from storyloom.errors import InputError, PluginError, StoryloomError
 from storyloom.plugins.jobs import Job, JobContext, find_algorithm
-from storyloom.plugins.registry import Registry, blamed
-from storyloom.store.protocol import CLUSTERING_JOB, Store
+from storyloom.plugins.registry import blamed
+from storyloom.store.protocol import CLUSTERING_JOB
+
+if TYPE_CHECKING:
+    from storyloom.api import Storyloom
 
 _VERSIONS_SHELF = "job.versions"
 logger = logging.getLogger(__name__)
@@ -32,8 +34,8 @@ class JobReport(Struct):
 
 
 class Runner:
-    def __init__(self, store: Store, config: Config, registry: Registry) -> None:
-        self._store, self._config, self._registry = store, config, registry
+    def __init__(self, loom: "Storyloom") -> None:
+        self._loom, self._store, self._registry = loom, loom.store, loom.registry
 
     def run(self, names: Sequence[str], full: bool, algorithm: str | None) -> list[JobReport]:
         """Run the named jobs, or all, after the jobs that they require."""
@@ -58,14 +60,12 @@ class Runner:
     def _run_job(self, job: Job, settings: object, full: bool) -> JobReport:
         start = time.monotonic()
         try:
-            context = JobContext(
-                job, settings, self._store, self._config, self._registry.algorithms
-            )
+            context = JobContext(job, settings, self._loom)
             with blamed(f"job `{job.name}`"):
                 version = msgspec.json.encode([settings, job.version and job.version(context)])
             last_version = self._store.records(_VERSIONS_SHELF, [job.name]).get(job.name)
             context.full = full or version != last_version
-            if not (context.changed or context.full):
+            if not (context.changed or context.full or job.is_source):
                 return JobReport(job.name, "idle")
             if not job.moves_pages:  # moves wait for one another, so that a page is rewritten once
                 self._store.publish()
@@ -102,6 +102,7 @@ def _in_order(jobs: Mapping[str, Job], names: Sequence[str]) -> list[Job]:
                 raise PluginError(f"job `{name}` requires `{missing}`, which no plugin offers")
             wanted += graph[name]
     try:
-        return [jobs[name] for name in TopologicalSorter(graph).static_order()]
+        ordered = [jobs[name] for name in TopologicalSorter(graph).static_order()]
+        return sorted(ordered, key=lambda job: bool(job.requires) or not job.is_source)
     except CycleError as error:
         raise PluginError(f"jobs require each other: {' -> '.join(error.args[1])}") from None

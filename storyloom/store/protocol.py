@@ -89,6 +89,9 @@ class Store(Protocol):
     def records(self, shelf: str, keys: Collection[str] | None = None) -> dict[str, bytes]:
         """Stored results; a whole shelf by default."""
 
+    def swap(self, shelf: str, key: str, old: bytes | None, new: bytes | None) -> bool:
+        """Replace a record only if it still is `old`, and say whether it was. None is no record."""
+
     def find(self, lookup: Lookup) -> Found:
         """Rank one page of groups and describe them, with counts over every match."""
 

@@ -10,6 +10,7 @@ from storyloom.text.lexicon import ENTITY_TAGS, load_lexicon
 from storyloom.text.names import Name, NameFinder
 from storyloom.text.scripts import UNSPACED_RUN, fold, simplify
 from storyloom.text.segmenter import load_segmenter
+from storyloom.text.sketch import sketch
 from storyloom.text.words import WORD, Memo, stem, stop_words
 
 # Lengths in Chinese characters; text with spaces takes three times as many to say as much.
@@ -48,7 +49,8 @@ class TextAnalyser:
             for words in (*head, self._words(body))
         )
         spellings = _spellings(head[0] + head[1], terms) if page.lang == "en" else {}
-        return Analysis(title_terms, lead_terms, body_terms, self._entities(names), spellings)
+        entities = self._entities(names)
+        return Analysis(title_terms, lead_terms, body_terms, entities, spellings, sketch(page.text))
 
     def _words(self, text: str) -> list[str]:
         if UNSPACED_RUN.search(text):

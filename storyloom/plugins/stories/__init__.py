@@ -2,7 +2,7 @@
 
 from storyloom.plugins import Algorithm, Job, JobContext, hookimpl
 from storyloom.plugins.lazy import lazy
-from storyloom.plugins.stories.settings import StoriesSettings, TlficSettings
+from storyloom.plugins.stories.settings import LearnedSettings, StoriesSettings, TlficSettings
 from storyloom.store.protocol import CLUSTERING_JOB
 
 
@@ -28,9 +28,15 @@ def register_jobs() -> list[Job]:
 def register_algorithms() -> list[Algorithm]:
     return [
         Algorithm(
+            "learned",
+            lazy(f"{__name__}.learned", "cluster"),
+            LearnedSettings,
+            "average linkage on the verdicts of two small fitted models",
+        ),
+        Algorithm(
             "tlfic",
             lazy(f"{__name__}.tlfic", "cluster"),
             TlficSettings,
             "time-enhanced clustering of entity-keyword pairs",
-        )
+        ),
     ]

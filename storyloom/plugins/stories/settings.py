@@ -8,7 +8,11 @@ from storyloom.config import Fraction, Positive, Settings
 
 
 class StoriesSettings(Settings, frozen=True):
-    algorithm: str = "tlfic"
+    algorithm: str = "learned"
+
+
+class LearnedSettings(Settings, frozen=True):
+    granularity: Annotated[float, Meta(gt=0, lt=1)] = 0.5
 
 
 class TlficSettings(Settings, frozen=True):

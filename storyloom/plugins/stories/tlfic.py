@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from storyloom.plugins.corpus import Corpus, inverse_frequency
+from storyloom.plugins.corpus import Corpus
 from storyloom.plugins.matrices import (
     Floats,
     Indices,
@@ -18,6 +18,7 @@ from storyloom.plugins.matrices import (
     components,
     dots,
     heaviest,
+    heaviest_of_product,
     incidence,
     membership,
     nearest,
@@ -27,6 +28,7 @@ from storyloom.plugins.matrices import (
     with_values,
 )
 from storyloom.plugins.stories.settings import TlficSettings
+from storyloom.plugins.weighting import inverse_frequency, page_counts
 
 Days = NDArray[np.float64]
 _ENTITIES_PER_PAGE, _KEYWORDS_PER_PAGE = 4, 8
@@ -59,7 +61,7 @@ def cluster(corpus: Corpus, rows: Indices, settings: TlficSettings) -> Indices:
 
 def _frequent(counts: Matrix, idf: Floats, most: int, settings: TlficSettings) -> Matrix:
     """Each page's weightiest columns, among those that it repeats enough and shares with a page."""
-    shared = np.bincount(counts.indices, minlength=counts.shape[1]) > 1
+    shared = page_counts(counts) > 1
     counts = only(counts, (counts.data >= settings.pair_count) & shared[counts.indices])
     return heaviest(with_values(counts, counts.data * idf[counts.indices]), most)
 
@@ -107,7 +109,7 @@ def _merge(
     middles = clusters.indices[(clusters.indptr[:-1] + clusters.indptr[1:]) // 2]
     order = np.argsort(middles, kind="stable")
     clusters, times = clusters[order], days[middles[order]]
-    centroids = _centroids(clusters, vectors)
+    centroids = unit_rows(heaviest_of_product(clusters, vectors, _CENTROID_TERMS))
     everyone = np.arange(len(order))
     fade = np.exp(-np.arange(60) / settings.decay_days)
     first, second = as_pairs(
@@ -122,15 +124,6 @@ def _merge(
     merged = membership(components(first[alike], second[alike], len(order))) @ clusters
     merged.sort_indices()
     return with_values(merged, np.ones(merged.nnz))
-
-
-def _centroids(clusters: Matrix, vectors: Matrix) -> Matrix:
-    """Cut to their heaviest terms a block at a time, which bounds the memory."""
-    starts = range(0, max(clusters.shape[0], 1), 20_000)
-    blocks = [
-        heaviest(clusters[start : start + 20_000] @ vectors, _CENTROID_TERMS) for start in starts
-    ]
-    return unit_rows(sparse.vstack(blocks, format="csr"))
 
 
 def _refine(clusters: Matrix, vectors: Matrix, days: Days, settings: TlficSettings) -> Matrix:

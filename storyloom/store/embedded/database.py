@@ -158,15 +158,7 @@ class Database:
 
     def commit(self, outcome: Outcome) -> None:
         with self._transaction() as db:
-            records = outcome.records.items()
-            db.executemany(
-                "INSERT OR REPLACE INTO records VALUES (?, ?, ?)",
-                ((*place, value) for place, value in records if value is not None),
-            )
-            db.executemany(
-                "DELETE FROM records WHERE shelf = ? AND key = ?",
-                (place for place, value in records if value is None),
-            )
+            _write_records(db, outcome.records)
             db.executemany(
                 """DELETE FROM pending WHERE job = ? AND revision = ?
                 AND number = (SELECT number FROM pages WHERE id = ?)""",
@@ -180,6 +172,23 @@ class Database:
         if keys is None:
             return dict(self._rows(sql, shelf))
         return dict(self._rows(f"{sql} AND key IN {_LIST}", shelf, _as_list(keys)))
+
+    def swap(self, shelf: str, key: str, old: bytes | None, new: bytes | None) -> bool:
+        with self._transaction() as db:
+            if unchanged := self.records(shelf, [key]).get(key) == old:
+                _write_records(db, {(shelf, key): new})
+        return unchanged
+
+
+def _write_records(db: sqlite3.Connection, records: dict[tuple[str, str], bytes | None]) -> None:
+    db.executemany(
+        "INSERT OR REPLACE INTO records VALUES (?, ?, ?)",
+        ((*place, value) for place, value in records.items() if value is not None),
+    )
+    db.executemany(
+        "DELETE FROM records WHERE shelf = ? AND key = ?",
+        (place for place, value in records.items() if value is None),
+    )
 
 
 def _as_list(values: Collection[object]) -> str:

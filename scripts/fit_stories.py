@@ -1,0 +1,277 @@
+"""Refit the default algorithm's weights on the labelled story sets.
+
+python -m scripts.fit_stories            writes storyloom/plugins/stories/weights.json
+python -m scripts.fit_stories --check    scores each set by models that never saw it
+"""
+
+import argparse
+import random
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from datetime import date
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from benchmarks.harness import DEFAULT_DATA, STORY_SETS, Bench, Row
+from storyloom import Storyloom
+from storyloom.config import Config
+from storyloom.plugins.corpus import Corpus
+from storyloom.plugins.matrices import Floats, Indices, dots, incidence
+from storyloom.plugins.stories import learned
+from storyloom.plugins.stories.learned import Model, Network, link_pages, merge_groups
+from storyloom.plugins.stories.pair_features import PairFeatures
+from storyloom.scoring import score_grouping
+
+HIDDEN_UNITS = 12
+# Penalties on the hidden layers. Less fits these sets better and other sources worse.
+PAGE_PENALTY, GROUP_PENALTY = 1.3e-3, 1.3e-3
+# In log odds. A wrong merge costs more than a missed one, which a later round can still make.
+CAUTION = 0.2
+VARIANT_WEIGHT, STREAM_WEIGHT = 0.25, 0.5
+# Inside the year, a page this far from the labelled days is taken to be of another story.
+FAR_DAYS, STREAM_DAYS = 5, 45
+UNKNOWN = -1
+
+
+class Sample(NamedTuple):
+    """One labelled set, or a variant of it."""
+
+    source: str
+    variant: str
+    weight: float
+    pages: PairFeatures
+    stories: Indices
+    labelled: Any  # False for the stream's pages around the labelled ones
+    half: Indices
+
+
+class Examples(NamedTuple):
+    features: Floats
+    answers: Floats
+    weights: Floats
+
+
+def variants(bench: Bench, name: str) -> Iterator[tuple[str, float, list[Row]]]:
+    """The set as it is, and as other users' pages might be, so that one setting serves them all."""
+    pages = bench.pages(f"stories/{name}")
+    yield "plain", 1, pages
+    if any(page.get("text") for page in pages):
+        length = 150 if name.startswith("zh") else 300
+        yield (
+            "headlines",
+            VARIANT_WEIGHT,
+            [page | {"text": ""} for page in pages if page.get("title")],
+        )
+        yield (
+            "snippets",
+            VARIANT_WEIGHT,
+            [page | {"text": page.get("text", "")[:length]} for page in pages],
+        )
+    if any(page.get("published") for page in pages):
+        yield "undated", VARIANT_WEIGHT, [page | {"published": None} for page in pages]
+    yield "thin", VARIANT_WEIGHT, random.Random(0).sample(pages, len(pages) // 4)
+    if name == "zh-stream":
+        day = date.fromisoformat(pages[0]["published"][:10])
+        year = bench.pages("speed/zh-year")
+        near = [
+            page
+            for page in year
+            if abs(date.fromisoformat(page["published"][:10]) - day).days < STREAM_DAYS
+        ]
+        yield "in its stream", STREAM_WEIGHT, near + pages
+
+
+def load_samples(bench: Bench) -> Iterator[Sample]:
+    for name in STORY_SETS:
+        gold = bench.gold(f"stories/{name}")
+        for variant, weight, pages in variants(bench, name):
+            with Storyloom(bench.folder(), Config()) as loom:
+                loom.add(pages)
+                corpus = Corpus(loom.store.scan())
+            labels = [gold.get(state.id, state.id) for state in corpus.states]
+            labelled = np.array([state.id in gold for state in corpus.states])
+            stories = np.unique(labels, return_inverse=True)[1]
+            near = np.abs(corpus.days - corpus.days[labelled].mean()) < FAR_DAYS
+            stories[near & ~labelled] = UNKNOWN
+            half = np.array([zlib.crc32(label.encode()) >> 7 & 1 for label in labels])
+            features = PairFeatures(corpus, np.arange(len(corpus)))
+            yield Sample(name, variant, weight, features, stories, labelled, half)
+
+
+def only_half(sample: Sample, half: int) -> Sample:
+    hidden = sample.labelled & (sample.half != half)
+    stories = np.where(hidden, UNKNOWN, sample.stories)
+    return sample._replace(stories=stories, labelled=sample.labelled & ~hidden)
+
+
+def thinned(sample: Sample, features: Floats, answers: Floats, weights: Floats) -> Examples:
+    """Keep a share of the many plain negatives, weighted up to stand for the rest."""
+    share = np.where(answers > 0, 1, 0.25) * (1 if sample.variant == "plain" else 0.4)
+    keep = (np.random.default_rng(0).random(len(share)) < share) & (weights > 0)
+    return Examples(features[:, keep], answers[keep], (sample.weight * weights / share)[keep])
+
+
+def page_examples(sample: Sample) -> Examples:
+    first, second = sample.pages.candidates
+    known = (sample.stories[first] != UNKNOWN) & (sample.stories[second] != UNKNOWN)
+    known &= sample.labelled[first] | sample.labelled[second]
+    first, second = first[known], second[known]
+    same = sample.stories[first] == sample.stories[second]
+    # BCubed counts pages, not pairs, so the many pairs of a large story each count for less.
+    sizes = np.bincount(sample.stories + 1)[sample.stories + 1]
+    weights = (1 / sizes[first] + 1 / sizes[second]) ** 0.7
+    return thinned(sample, sample.pages(first, second), same * 1.0, weights / weights[same].sum())
+
+
+def group_examples(sample: Sample, links: Any, network: Network | None) -> list[Examples]:
+    """The pairs of groups that a run meets: led by the network, or at first by the answers."""
+    examples = []
+    known = np.flatnonzero(sample.stories != UNKNOWN)
+    stories = incidence(
+        known, sample.stories[known], (len(sample.stories), sample.stories.max() + 1)
+    )
+
+    def judge(labels: Indices, first: Indices, second: Indices, features: Floats) -> Floats:
+        counts = (
+            incidence(labels, np.arange(len(labels)), (labels.max() + 1, len(labels))) @ stories
+        )
+        sizes = counts.sum(axis=1)
+        same = dots(counts, first, counts, second) / np.maximum(sizes[first] * sizes[second], 1)
+        labelled = np.bincount(labels, sample.labelled)
+        weights = np.sqrt(np.minimum(sizes[first], sizes[second])) * (
+            labelled[first] + labelled[second] > 0
+        )
+        examples.append(
+            thinned(sample, features, (same > 0.5) * 1.0, weights / sample.labelled.sum())
+        )
+        if network:
+            return expit(network(features))
+        return same * (np.random.default_rng(0).random(len(same)) < 0.5)
+
+    merge_groups(sample.pages, links, judge)
+    return examples
+
+
+def fit_network(examples: Sequence[Examples], penalty: float) -> Network:
+    features, answers, weights = (
+        np.concatenate(part, axis=-1) for part in zip(*examples, strict=True)
+    )
+    mean, scale = features.mean(axis=1), features.std(axis=1) + 1e-6
+    inputs = np.vstack([(features - mean[:, None]) / scale[:, None], np.ones(len(answers))]).astype(
+        np.float32
+    )
+    answers, weights = answers.astype(np.float32), (weights / weights.sum()).astype(np.float32)
+    width = len(inputs)
+
+    def unpack(flat: Floats) -> tuple[Floats, Floats, Floats]:
+        return flat[:width], flat[width:-HIDDEN_UNITS].reshape(-1, width), flat[-HIDDEN_UNITS:]
+
+    penalties = np.r_[np.full(width, 1e-5), np.full(HIDDEN_UNITS * (width + 1), penalty)]
+
+    def loss(flat: Floats) -> tuple[float, Floats]:
+        linear, hidden, output = unpack(flat.astype(np.float32))
+        units = np.tanh(hidden @ inputs)
+        odds = linear @ inputs + output @ units
+        errors = weights * (expit(odds) - answers)
+        slopes = (
+            inputs @ errors,
+            ((1 - units**2) * errors) @ inputs.T * output[:, None],
+            units @ errors,
+        )
+        value = np.sum(weights * (np.logaddexp(0, odds) - answers * odds), dtype=np.float64)
+        return value + penalties @ flat**2 / 2, np.concatenate(slopes, axis=None) + penalties * flat
+
+    start = np.random.default_rng(0).normal(0, 0.1, len(penalties))
+    linear, hidden, output = unpack(
+        minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 200}).x
+    )
+    # Fold the scaling into the weights, so that the product applies them to raw features.
+    layers = np.vstack([linear, hidden])
+    slopes = layers[:, :-1] / scale
+    biases = layers[:, -1] - slopes @ mean
+    parts = slopes[0], biases[0], slopes[1:], biases[1:], output
+    return Network(*(part.round(4).tolist() for part in parts))
+
+
+def probability(network: Network) -> Callable[..., Floats]:
+    return lambda *arguments: expit(network(arguments[-1]))
+
+
+def fit(samples: Sequence[Sample]) -> Model:
+    pages = fit_network([page_examples(sample) for sample in samples], PAGE_PENALTY)
+    links = [link_pages(sample.pages, probability(pages)) for sample in samples]
+    examples: list[Examples] = []
+    groups = None
+    for _ in range(2):
+        for sample, sample_links in zip(samples, links, strict=True):
+            examples += group_examples(sample, sample_links, groups)
+        groups = fit_network(examples, GROUP_PENALTY)
+    assert groups
+    groups.bias = round(groups.bias - CAUTION, 4)
+    return Model(pages, groups)
+
+
+def score(sample: Sample, model: Model) -> float:
+    links = link_pages(sample.pages, probability(model.pages))
+    found = merge_groups(sample.pages, links, probability(model.groups))
+    return score_grouping(sample.stories[sample.labelled], found[sample.labelled]).bcubed.f1
+
+
+def report(title: str, scores: Sequence[float]) -> None:
+    print(
+        f"{title:34}",
+        *(f"{value:.3f}" for value in scores),
+        f" mean {np.mean(scores):.3f}",
+        flush=True,
+    )
+
+
+def check(samples: Sequence[Sample]) -> None:
+    plain = [sample for sample in samples if sample.variant == "plain"]
+    others = [
+        fit([other for other in samples if other.source != sample.source]) for sample in plain
+    ]
+    report("fitted on the other four sets", list(map(score, plain, others)))
+    halves = [fit([only_half(sample, half) for sample in samples]) for half in (0, 1)]
+    # Scored on half of the stories, a merge with the other half goes unseen: compare the two rows.
+    for title, swap in (
+        ("half the stories, fitted on them", 0),
+        ("and fitted on the other half", 1),
+    ):
+        report(
+            title,
+            [
+                np.mean([score(only_half(sample, half), halves[half ^ swap]) for half in (0, 1)])
+                for sample in plain
+            ],
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("--data", type=Path, default=DEFAULT_DATA)
+    parser.add_argument("--check", action="store_true")
+    arguments = parser.parse_args()
+    with Bench(arguments.data.resolve()) as bench:
+        samples = list(load_samples(bench))
+    print(f"{'BCubed F1':34}", *STORY_SETS)
+    if arguments.check:
+        check(samples)
+        return
+    model = fit(samples)
+    Path(learned.__file__).with_name(learned.WEIGHTS_FILE).write_bytes(
+        msgspec.json.encode(model) + b"\n"
+    )
+    for variant in dict.fromkeys(sample.variant for sample in samples):
+        report(variant, [score(sample, model) for sample in samples if sample.variant == variant])
+
+
+if __name__ == "__main__":
+    main()
