@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from storyloom.model import AnalysedPage, GroupKind, Page, PageState, StoredPage
-from storyloom.store.matching import Found, Key, Lookup
+from storyloom.store.matching import Condition, Found, Key, Lookup
 
 # A page counts as unclustered while it is pending for this job.
 CLUSTERING_JOB = "stories"
@@ -94,6 +94,9 @@ class Store(Protocol):
 
     def find(self, lookup: Lookup) -> Found:
         """Rank one page of groups and describe them, with counts over every match."""
+
+    def matching_ids(self, condition: Condition) -> Iterator[str]:
+        """Every page that matches, oldest first and the undated last."""
 
     def close(self) -> None:
         """Release files and connections."""

@@ -132,6 +132,12 @@ class Database:
         sql = f"{_WHOLE} CROSS JOIN contents USING (number) WHERE number IN {_LIST}"
         return {row[0]: _stored(row) for row in self._rows(sql, _as_list(numbers))}
 
+    def ids(self, numbers: Collection[int]) -> Iterator[str]:
+        """In the order given, without the pages that have been deleted."""
+        sql = """SELECT pages.id FROM json_each(?) CROSS JOIN pages ON number = value
+            WHERE digest IS NOT NULL"""
+        return (row[0] for row in self._stream(sql, _as_list(numbers)))
+
     def changes(self, after: int) -> Iterator[tuple[int, StoredPage | None]]:
         """The change log: each page's number and present form, None if it is deleted."""
         sql = f"{_WHOLE} LEFT JOIN contents USING (number) WHERE changed > ?"

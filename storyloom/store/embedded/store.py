@@ -3,6 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
+
+from tantivy import Searcher
 
 from storyloom.config import Config
 from storyloom.errors import StoreError
@@ -10,7 +13,8 @@ from storyloom.store.embedded.database import Database
 from storyloom.store.embedded.finder import Finder
 from storyloom.store.embedded.index import SearchIndex
 from storyloom.store.embedded.locks import is_locked, locked
-from storyloom.store.matching import Found, Lookup
+from storyloom.store.embedded.queries import matching
+from storyloom.store.matching import Condition, Found, Lookup
 
 
 class EmbeddedStore(Database):
@@ -39,14 +43,25 @@ class EmbeddedStore(Database):
     def publish(self) -> None:
         self._index.catch_up()
 
+    def _searcher(self) -> Searcher:
+        position = self._index.position()
+        # A live writer will publish its own work; a dead one's falls to the next reader.
+        if position != self.tick() and not is_locked(self._writers):
+            self.publish()
+            position = self._index.position()
+        return self._index.searcher(position)
+
     def find(self, lookup: Lookup) -> Found:
         with self._index.errors():
-            position = self._index.position()
-            # A live writer will publish its own work; a dead one's falls to the next reader.
-            if position != self.tick() and not is_locked(self._writers):
-                self.publish()
-                position = self._index.position()
-            return Finder(self._index.searcher(position), self, lookup, self._title_boost).find()
+            return Finder(self._searcher(), self, lookup, self._title_boost).find()
+
+    def matching_ids(self, condition: Condition) -> Iterator[str]:
+        with self._index.errors():
+            searcher, query = self._searcher(), matching(condition)
+            total = searcher.search(query, 1).count
+            hits = searcher.search(query, total, False, "oldest").hits if total else []
+            numbers: list[Any] = searcher.fast_field_values("number", [hit[1] for hit in hits])
+        return self.ids(numbers)
 
     def close(self) -> None:
         self._index.close()
