@@ -9,6 +9,7 @@ import random
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date
+from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,7 +22,7 @@ from benchmarks.harness import DEFAULT_DATA, STORY_SETS, Bench, Row
 from storyloom import Storyloom
 from storyloom.config import Config
 from storyloom.plugins.corpus import Corpus
-from storyloom.plugins.matrices import Floats, Indices, dots, incidence
+from storyloom.plugins.matrices import Floats, Indices, dots, incidence, nearest
 from storyloom.plugins.stories import learned
 from storyloom.plugins.stories.learned import Model, Network, link_pages, merge_groups
 from storyloom.plugins.stories.pair_features import PairFeatures
@@ -33,6 +34,7 @@ PAGE_PENALTY, GROUP_PENALTY = 1.3e-3, 1.3e-3
 # In log odds. A wrong merge costs more than a missed one, which a later round can still make.
 CAUTION = 0.2
 VARIANT_WEIGHT, STREAM_WEIGHT = 0.25, 0.5
+HANDFULS, HANDFUL_WEIGHT = 40, 0.25 / 40
 # Inside the year, a page this far from the labelled days is taken to be of another story.
 FAR_DAYS, STREAM_DAYS = 5, 45
 UNKNOWN = -1
@@ -93,14 +95,32 @@ def load_samples(bench: Bench) -> Iterator[Sample]:
             with Storyloom(bench.folder(), Config()) as loom:
                 loom.add(pages)
                 corpus = Corpus(loom.store.scan())
-            labels = [gold.get(state.id, state.id) for state in corpus.states]
-            labelled = np.array([state.id in gold for state in corpus.states])
-            stories = np.unique(labels, return_inverse=True)[1]
-            near = np.abs(corpus.days - corpus.days[labelled].mean()) < FAR_DAYS
-            stories[near & ~labelled] = UNKNOWN
-            half = np.array([zlib.crc32(label.encode()) >> 7 & 1 for label in labels])
-            features = PairFeatures(corpus, np.arange(len(corpus)))
-            yield Sample(name, variant, weight, features, stories, labelled, half)
+            yield as_sample(corpus, gold, name, variant, weight)
+            if variant == "plain":
+                for rows in handfuls(corpus):
+                    yield as_sample(corpus.part(rows), gold, name, "handfuls", HANDFUL_WEIGHT)
+
+
+def handfuls(corpus: Corpus) -> Iterator[Indices]:
+    """A few pages each, some of them alike, as in a new store or among a query's hits."""
+    generator = np.random.default_rng(0)
+    for _ in range(HANDFULS):
+        seeds = generator.choice(len(corpus), generator.integers(2, 8))
+        alike = nearest(corpus.vectors, corpus.days, seeds, 20, np.ones(1))
+        yield np.union1d(seeds, alike[(alike >= 0) & (generator.random(alike.shape) < 0.2)])
+
+
+def as_sample(
+    corpus: Corpus, gold: dict[str, str], name: str, variant: str, weight: float
+) -> Sample:
+    labels = [gold.get(state.id, state.id) for state in corpus.states]
+    labelled = np.array([state.id in gold for state in corpus.states])
+    stories = np.unique(labels, return_inverse=True)[1]
+    near = np.abs(corpus.days - corpus.days[labelled].mean()) < FAR_DAYS
+    stories[near & ~labelled] = UNKNOWN
+    half = np.array([zlib.crc32(label.encode()) >> 7 & 1 for label in labels])
+    features = PairFeatures(corpus, np.arange(len(corpus)))
+    return Sample(name, variant, weight, features, stories, labelled, half)
 
 
 def only_half(sample: Sample, half: int) -> Sample:
@@ -112,6 +132,7 @@ def only_half(sample: Sample, half: int) -> Sample:
 def thinned(sample: Sample, features: Floats, answers: Floats, weights: Floats) -> Examples:
     """Keep a share of the many plain negatives, weighted up to stand for the rest."""
     share = np.where(answers > 0, 1, 0.25) * (1 if sample.variant == "plain" else 0.4)
+    share[:] = 1 if sample.variant == "handfuls" else share
     keep = (np.random.default_rng(0).random(len(share)) < share) & (weights > 0)
     return Examples(features[:, keep], answers[keep], (sample.weight * weights / share)[keep])
 
@@ -125,7 +146,9 @@ def page_examples(sample: Sample) -> Examples:
     # BCubed counts pages, not pairs, so the many pairs of a large story each count for less.
     sizes = np.bincount(sample.stories + 1)[sample.stories + 1]
     weights = (1 / sizes[first] + 1 / sizes[second]) ** 0.7
-    return thinned(sample, sample.pages(first, second), same * 1.0, weights / weights[same].sum())
+    return thinned(
+        sample, sample.pages(first, second), same * 1.0, weights / max(weights[same].sum(), 3)
+    )
 
 
 def group_examples(sample: Sample, links: Any, network: Network | None) -> list[Examples]:
@@ -270,7 +293,10 @@ def main() -> None:
         msgspec.json.encode(model) + b"\n"
     )
     for variant in dict.fromkeys(sample.variant for sample in samples):
-        report(variant, [score(sample, model) for sample in samples if sample.variant == variant])
+        by_set = groupby(
+            (each for each in samples if each.variant == variant), lambda each: each.source
+        )
+        report(variant, [np.mean([score(each, model) for each in same]) for _, same in by_set])
 
 
 if __name__ == "__main__":

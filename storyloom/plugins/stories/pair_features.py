@@ -23,7 +23,7 @@ from storyloom.text.scripts import code_points, fold
 _CANDIDATES, _CLOSEST, _CONTEXT_PAGES = 36, 16, 8
 _SEARCH_TERMS, _CONTEXT_TERMS = 30, 30
 _FADE = 0.4 + 0.6 * np.exp(-np.arange(90) / 7)
-_NEXT_DAY, _FAR_DAYS = 1.5, 2.5
+_NEXT_DAY, _FAR_DAYS, _LONGEST_GAP_DAYS = 1.5, 2.5, 30
 _GRAM_BITS, _LONGEST_HEADLINE = 18, 120
 
 
@@ -67,6 +67,8 @@ class PairFeatures:
         self._study_neighbours(corpus, rows, neighbours[:, :_CLOSEST], blend)
         place = np.full(len(corpus) + 1, -1, np.int32)  # so that -1, for none, stays -1
         place[rows] = np.arange(len(rows))
+        # The fitted sets have few pairs so far apart, so the model cannot be trusted with them.
+        neighbours[np.abs(self.days[:, None] - corpus.days[neighbours]) > _LONGEST_GAP_DAYS] = -1
         self.candidates = distinct_pairs(*as_pairs(place[rows], place[neighbours]), len(rows))
 
     def _study_neighbours(

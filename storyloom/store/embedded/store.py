@@ -58,7 +58,7 @@ class EmbeddedStore(Database):
     def matching_ids(self, condition: Condition) -> Iterator[str]:
         with self._index.errors():
             searcher, query = self._searcher(), matching(condition)
-            total = searcher.search(query, 1).count
+            total = searcher.search(query, 1).count  # type: ignore[attr-defined]
             hits = searcher.search(query, total, False, "oldest").hits if total else []
             numbers: list[Any] = searcher.fast_field_values("number", [hit[1] for hit in hits])
         return self.ids(numbers)
