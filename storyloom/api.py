@@ -11,15 +11,24 @@ import msgspec
 from storyloom.config import Config, load_config
 from storyloom.indexer.report import IndexReport, Watcher
 from storyloom.search.details import page_detail, page_row, story_detail
-from storyloom.search.request import SearchRequest, StoryRequest, check_request
-from storyloom.search.results import PageDetail, PageRow, SearchResult, Story
+from storyloom.search.request import (
+    SearchRequest,
+    StoryRequest,
+    TopicRequest,
+    TrendingRequest,
+    check_request,
+)
+from storyloom.search.results import PageDetail, PageRow, SearchResult, Story, Topic, Trending
 from storyloom.search.searcher import Searcher
+from storyloom.search.topics import topic_detail
+from storyloom.search.trending import trending
 from storyloom.store import open_store
 
 if TYPE_CHECKING:
     from storyloom.indexer.pipeline import Indexer
     from storyloom.plugins.registry import Registry
-    from storyloom.plugins.runner import JobReport
+    from storyloom.plugins.run_log import JobReport
+    from storyloom.plugins.stories.corrections import Corrections
 
 
 class Storyloom:
@@ -92,6 +101,7 @@ class Storyloom:
         size: int = 10,
         hits: int = 3,
         facets: bool = False,
+        fold: bool = True,
     ) -> SearchResult:
         """The arguments are those of `GET /api/search`."""
         values = {
@@ -110,6 +120,7 @@ class Storyloom:
             "size": size,
             "hits": hits,
             "facets": facets,
+            "fold": fold,
         }
         return self.searcher.search(check_request(values, SearchRequest))
 
@@ -127,6 +138,49 @@ class Storyloom:
         """The arguments are those of `GET /api/stories/<id>`."""
         values = {"q": q, "month": month, "day": day, "sort": sort, "page": page, "size": size}
         return story_detail(self.searcher, story_id, check_request(values, StoryRequest))
+
+    def topic(
+        self,
+        topic_id: str,
+        *,
+        sort: Literal["oldest", "newest", "size"] = "oldest",
+        page: int = 1,
+        size: int = 20,
+        hits: int = 1,
+        milestones: int = 8,
+    ) -> Topic:
+        """The arguments are those of `GET /api/topics/<id>`."""
+        values = {"sort": sort, "page": page, "size": size, "hits": hits, "milestones": milestones}
+        return topic_detail(self.searcher, topic_id, check_request(values, TopicRequest))
+
+    def trending(
+        self,
+        q: str = "",
+        *,
+        site: str | Sequence[str] = (),
+        lang: str | None = None,
+        day: date | str | None = None,
+        days: int = 3,
+        size: int = 10,
+        hits: int = 3,
+    ) -> Trending:
+        """The arguments are those of `GET /api/trending`."""
+        values = {
+            "q": q,
+            "site": _several(site),
+            "lang": lang,
+            "day": day,
+            "days": days,
+            "size": size,
+            "hits": hits,
+        }
+        return trending(self.searcher, check_request(values, TrendingRequest))
+
+    @property
+    def corrections(self) -> "Corrections":
+        from storyloom.plugins.stories.corrections import Corrections
+
+        return Corrections(self)
 
     def page(self, page_id: str) -> PageDetail:
         return page_detail(self.store, page_id)

@@ -50,6 +50,10 @@ class ServerSettings(Settings, frozen=True):
     threads: Positive = 4
 
 
+class ScheduleSettings(Settings, frozen=True):
+    lease_seconds: Annotated[float, Meta(ge=1)] = 20.0
+
+
 class Config(Settings, frozen=True):
     data: str = "storyloom-data"
     time_zone: str = "UTC"
@@ -59,6 +63,7 @@ class Config(Settings, frozen=True):
     index: IndexSettings = field(default_factory=IndexSettings)
     search: SearchSettings = field(default_factory=SearchSettings)
     server: ServerSettings = field(default_factory=ServerSettings)
+    schedule: ScheduleSettings = field(default_factory=ScheduleSettings)
     # Each plugin checks its own table against its own Settings class.
     jobs: dict[str, dict[str, Any]] = {}
     algorithms: dict[str, dict[str, Any]] = {}

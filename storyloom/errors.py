@@ -21,5 +21,9 @@ class StoreError(StoryloomError):
     """The store cannot be opened, read or written."""
 
 
+class BusyError(StoryloomError):
+    """Another process holds the lease."""
+
+
 class PluginError(StoryloomError):
     """A plugin failed to load or to run."""

@@ -1,5 +1,6 @@
 """The records that pass between the layers."""
 
+import math
 from collections import Counter
 from datetime import UTC, date, datetime, tzinfo
 from typing import Any, Literal
@@ -10,7 +11,7 @@ EntityKind = Literal["person", "place", "organisation", "other"]
 GroupKind = Literal["story", "topic", "reprint_of"]
 GROUP_KINDS: tuple[GroupKind, ...] = ("story", "topic", "reprint_of")
 SECONDS_PER_DAY = 86_400
-_BARE_DAY_LENGTH = len("2021-03-24")
+BARE_DAY_LENGTH = len("2021-03-24")
 
 
 class Page(Struct, gc=False):
@@ -35,7 +36,7 @@ class Page(Struct, gc=False):
         if self.published is None:
             return None
         moment = datetime.fromisoformat(self.published)
-        if len(self.published) == _BARE_DAY_LENGTH:
+        if len(self.published) == BARE_DAY_LENGTH:
             return moment.replace(hour=12, tzinfo=zone)
         return moment.astimezone(zone)
 
@@ -96,6 +97,11 @@ class PageState(Struct, gc=False):
     reprint_of: str
     deleted: bool = False
 
+    @property
+    def order(self) -> tuple[float, str]:
+        """Sorts by time, then id, with the undated last."""
+        return math.inf if self.time is None else self.time, self.id
+
 
 class StoredPage(AnalysedPage, gc=False):
     state: PageState
@@ -109,3 +115,19 @@ class Group(Struct, gc=False):
     size: int
     keywords: list[str] = []
     entities: list[str] = []
+    stories: int = 1
+
+
+class Origin(Struct, gc=False):
+    id: str
+    site: str | None
+    published: str | None
+
+
+class Reprints(Struct, gc=False):
+    """Pages with nearly one text. Several are `earliest` where their times cannot tell."""
+
+    pages: int
+    site_count: int
+    sites: list[str]
+    earliest: list[Origin]

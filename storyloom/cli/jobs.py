@@ -8,7 +8,7 @@ import click
 from storyloom.cli.session import Session, json_option, pass_session, print_json, tell
 
 if TYPE_CHECKING:
-    from storyloom.plugins.runner import JobReport
+    from storyloom.plugins.run_log import JobReport
 
 
 @click.command()

@@ -46,7 +46,7 @@ class Corpus:
             for term, spelling in analysis.spellings.items():
                 _keep_best(self._spellings, term, spelling)
         times = [np.inf if state.time is None else state.time for state in states]
-        order = sorted(range(len(states)), key=lambda row: (times[row], states[row].id))
+        order = sorted(range(len(states)), key=lambda row: states[row].order)
         self.states: list[PageState] = [states[row] for row in order]
         self.headlines: list[str] = [headlines[row] for row in order]
         self.published: list[str | None] = [published[row] for row in order]
@@ -76,6 +76,10 @@ class Corpus:
         return self._entity_names[self.entity_keys[column]]
 
     @cached_property
+    def is_number(self) -> NDArray[np.bool_]:
+        return np.array([term[0].isdigit() for term in self.terms], np.bool_)
+
+    @cached_property
     def idf(self) -> Floats:
         return inverse_frequency(self.title + self.lead + self.body)
 
@@ -87,7 +91,11 @@ class Corpus:
     @cached_property
     def whole_vectors(self) -> Matrix:
         """The same with the body, which counts for less."""
-        return term_vectors(3 * self.title + 2 * self.lead + self.body, self.idf, self.sites)
+        return term_vectors(self.whole_counts, self.idf, self.sites)
+
+    @property
+    def whole_counts(self) -> Matrix:
+        return 3 * self.title + 2 * self.lead + self.body
 
     @cached_property
     def entity_vectors(self) -> Matrix:

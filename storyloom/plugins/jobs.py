@@ -1,7 +1,7 @@
 """Offline jobs and clustering algorithms, as a plugin declares them."""
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from storyloom.api import Storyloom
     from storyloom.plugins.corpus import Corpus
     from storyloom.plugins.matrices import Indices
+
+Value = TypeVar("Value")
 
 
 class Algorithm(Struct):
@@ -56,11 +58,13 @@ class Job(Struct):
 class JobContext:
     """A job reads from the store. What it saves is written only if it ends without an error."""
 
-    def __init__(self, job: Job, settings: Any, loom: "Storyloom") -> None:
+    def __init__(
+        self, job: Job, settings: Any, loom: "Storyloom", changed: list[PageState]
+    ) -> None:
         self.settings, self.loom = settings, loom
         self.store, self.config = loom.store, loom.config
         self.full = False
-        self.changed: list[PageState] = [] if job.is_source else self.store.pending(job.name)
+        self.changed = changed
         self.counts: dict[str, int] = {}  # for the run's report
         self.outcome = Outcome(job.name, handled=self.changed)
         self._shelf = results_shelf(job.name)
@@ -79,6 +83,12 @@ class JobContext:
         else:
             data = self.store.records(self._shelf, [key]).get(key)
         return None if data is None else msgspec.json.decode(data)
+
+    def load_shelf(self, shelf: str, kind: type[Value]) -> dict[str, Value]:
+        """A whole shelf, with what this run has saved there."""
+        saved = {key: data for (place, key), data in self.outcome.records.items() if place == shelf}
+        records = self.store.records(shelf) | saved
+        return {key: msgspec.json.decode(data, type=kind) for key, data in records.items() if data}
 
     def save(self, key: str, value: object, shelf: str | None = None) -> None:
         """Keep anything that JSON can hold. None deletes the key."""

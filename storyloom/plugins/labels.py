@@ -21,8 +21,8 @@ _SHOWN_TERMS = 8
 
 def describe_groups(
     corpus: Corpus, rows: Indices, labels: Indices, ids: list[str]
-) -> Iterator[Group]:
-    """A record for each group of two or more. `labels` gives each row's index into `ids`."""
+) -> Iterator[tuple[int, Group]]:
+    """Label and record of each group of two or more. `labels` gives each row's index into `ids`."""
     sizes = np.bincount(labels, minlength=len(ids))
     shared = sizes[labels] > 1
     rows = rows[shared]
@@ -33,18 +33,20 @@ def describe_groups(
     centrality = dots(centroids, labels[by_group], vectors, by_group).round(4)
     centrality += (np.diff(corpus.title.indptr) > 0)[rows[by_group]] * len(rows)  # titles first
     central = rows[by_group[best_per_group(labels[by_group], centrality)]]
-    is_word = np.array([not term[0].isdigit() for term in corpus.terms], np.float32)
     # A word that several of the pages use says more of the group than one page's rare word.
-    support = (members @ with_values(vectors, is_word[vectors.indices])).sqrt()
+    support = (members @ with_values(vectors, ~corpus.is_number[vectors.indices])).sqrt()
     keywords = _ranked(centroids.multiply(support).tocsr())
     entities = _ranked(members @ corpus.entity_vectors[rows])
     for group, row, terms, names in zip(groups, central, keywords, entities, strict=True):
-        yield Group(
-            ids[group],
-            corpus.headlines[row],
-            int(sizes[group]),
-            keywords=list(map(corpus.spelling, terms)),
-            entities=list(map(corpus.entity_name, names)),
+        yield (
+            group,
+            Group(
+                ids[group],
+                corpus.headlines[row],
+                int(sizes[group]),
+                keywords=list(map(corpus.spelling, terms)),
+                entities=list(map(corpus.entity_name, names)),
+            ),
         )
 
 

@@ -1,8 +1,8 @@
 """Operations on sparse rows that never compare all pairs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ from storyloom.plugins import kernels
 Matrix: TypeAlias = Any  # scipy.sparse.csr_array, which has no type stubs
 Indices: TypeAlias = NDArray[np.signedinteger[Any]]
 Floats: TypeAlias = NDArray[np.floating[Any]]
+Key = TypeVar("Key", bound=Hashable)
 _SMALLEST_SHARED_JOB, _PRODUCT_BLOCK = 5000, 5000
 
 
@@ -41,6 +42,11 @@ def with_values(matrix: Matrix, values: NDArray[Any]) -> Matrix:
     """The same pattern, which is shared and not copied."""
     values = values.astype(np.float32, copy=False)
     return sparse.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def present(matrix: Matrix) -> Matrix:
+    """Ones in place of the stored values."""
+    return with_values(matrix, np.ones(matrix.nnz, np.float32))
 
 
 def row_numbers(matrix: Matrix) -> Indices:
@@ -115,10 +121,25 @@ def incidence(rows: NDArray[Any], columns: NDArray[Any], shape: tuple[int, int])
     return matrix
 
 
+def number_each(keys: Iterable[Key]) -> tuple[list[Key], Indices]:
+    """The distinct keys in order of appearance, and each given key's place among them."""
+    places: dict[Key, int] = {}
+    numbers = np.array([places.setdefault(key, len(places)) for key in keys], np.int32)
+    return list(places), numbers
+
+
 def membership(labels: NDArray[Any]) -> Matrix:
     """A row for each label from 0 up, marking its members."""
     shape = int(labels.max(initial=-1)) + 1, len(labels)
     return incidence(labels, np.arange(len(labels)), shape)
+
+
+def mean_days(members: Matrix, days: Floats) -> NDArray[np.float64]:
+    """The mean of each group's dated members; NaN where it has none."""
+    dated = ~np.isnan(days)
+    with np.errstate(invalid="ignore"):
+        means: NDArray[np.float64] = (members @ np.where(dated, days, 0)) / (members @ dated)
+    return means
 
 
 def components(first: NDArray[Any], second: NDArray[Any], size: int) -> Indices:

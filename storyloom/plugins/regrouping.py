@@ -1,13 +1,12 @@
 """Turn new clusters into moves, records and redirects, passing ids on by largest overlap."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+
+import msgspec
 
 from storyloom.model import GroupKind, PageState
-from storyloom.plugins.corpus import Corpus
 from storyloom.plugins.jobs import JobContext
-from storyloom.plugins.labels import describe_groups
-from storyloom.plugins.matrices import Indices
 from storyloom.store.groups import redirect_shelf
 from storyloom.store.protocol import Among, Move
 
@@ -15,33 +14,44 @@ from storyloom.store.protocol import Among, Move
 _NEWCOMER_WEIGHT = 1e-7
 
 
-def regroup(
-    context: JobContext, kind: GroupKind, corpus: Corpus, rows: Indices, labels: Indices
+def move_pages(
+    context: JobContext,
+    kind: GroupKind,
+    states: Sequence[PageState],
+    clusters: Sequence[int],
+    forced: Mapping[int, str] | None = None,
 ) -> list[str]:
-    """Replace the groups of `rows`, which hold all of their members. Returns each label's id."""
-    states = [corpus.states[row] for row in rows.tolist()]
-    clusters: list[int] = labels.tolist()
-    ids = _pass_on_ids(context, kind, states, clusters)
+    """Regroup `states`, which hold all the members of their groups. Returns each cluster's id."""
+    ids = _pass_on_ids(context, kind, states, clusters, dict(forced or {}))
     moves = [
         Move(state.id, kind, ids[cluster])
         for state, cluster in zip(states, clusters, strict=True)
         if getattr(state, kind) != ids[cluster]
     ]
     context.outcome.moves += moves
-    old_ids = {getattr(state, kind) for state in (*states, *context.changed)}
-    stored = context.store.records(kind, None if context.full else old_ids)
-    for old in stored:
-        context.save(old, None, kind)
-    for group in describe_groups(corpus, rows, labels, ids):
-        context.save(group.id, group, kind)
-        if context.outcome.records[kind, group.id] == stored.get(group.id):
-            del context.outcome.records[kind, group.id]
-    context.counts |= {"pages": len(rows), "groups": len(ids), "moved": len(moves)}
+    context.counts |= {"pages": len(states), "groups": len(ids), "moved": len(moves)}
     return ids
 
 
+def replace_records(
+    context: JobContext, kind: GroupKind, states: Sequence[PageState], records: Mapping[str, object]
+) -> None:
+    """Put `records` in place of those of the groups that `states` and changed pages were in."""
+    old_ids = {getattr(state, kind) for state in (*states, *context.changed)}
+    stored = context.store.records(kind, None if context.full else old_ids)
+    for old in stored.keys() - records.keys():
+        context.save(old, None, kind)
+    for key, record in records.items():
+        if msgspec.json.encode(record) != stored.get(key):
+            context.save(key, record, kind)
+
+
 def _pass_on_ids(
-    context: JobContext, kind: GroupKind, states: Sequence[PageState], clusters: Sequence[int]
+    context: JobContext,
+    kind: GroupKind,
+    states: Sequence[PageState],
+    clusters: Sequence[int],
+    ids: dict[int, str],
 ) -> list[str]:
     newcomers = {state.id for state in context.changed if getattr(state, kind) == state.id}
     overlaps: defaultdict[tuple[str, int], float] = defaultdict(float)
@@ -52,7 +62,7 @@ def _pass_on_ids(
     # A page that comes back after its deletion may carry an id that now leads elsewhere.
     carried = {getattr(state, kind) for state in context.changed}
     settled = set(context.store.records(redirect_shelf(kind), carried))
-    ids: dict[int, str] = {}
+    settled.update(ids.values())
     # The sort is stable and the pages are in order of time, so the older group wins a tie.
     ranked = sorted(overlaps, key=overlaps.__getitem__, reverse=True)
     for old, cluster in ranked:
@@ -60,7 +70,7 @@ def _pass_on_ids(
             ids[cluster] = old
             settled.add(old)
     nameless = {cluster: page for cluster, page in founders.items() if cluster not in ids}
-    ids |= _fresh_ids(context, kind, nameless, {old for old, _ in overlaps})
+    ids |= fresh_ids(context, kind, nameless, {old for old, _ in overlaps})
     for old, cluster in ranked:
         # A newcomer's id needs no record: a page's id always leads to its group.
         if old not in settled and overlaps[old, cluster] >= 1:
@@ -69,7 +79,7 @@ def _pass_on_ids(
     return [ids[cluster] for cluster in range(len(ids))]
 
 
-def _fresh_ids(
+def fresh_ids(
     context: JobContext, kind: GroupKind, founders: dict[int, str], in_use: Collection[str]
 ) -> dict[int, str]:
     """The founding page's id, with a suffix if a group has or once had that id."""

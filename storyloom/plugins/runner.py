@@ -2,39 +2,31 @@
 
 import logging
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from graphlib import CycleError, TopologicalSorter
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import msgspec
-from msgspec import Struct
 
-from storyloom.errors import InputError, PluginError, StoryloomError
+from storyloom.errors import BusyError, InputError, PluginError, StoreError, StoryloomError
 from storyloom.plugins.jobs import Job, JobContext, find_algorithm
+from storyloom.plugins.lease import leased
 from storyloom.plugins.registry import blamed
-from storyloom.store.protocol import CLUSTERING_JOB
+from storyloom.plugins.run_log import JobReport, log_run, now
+from storyloom.store.protocol import CLUSTERING_JOB, Fence
 
 if TYPE_CHECKING:
     from storyloom.api import Storyloom
 
-_VERSIONS_SHELF = "job.versions"
+VERSIONS_SHELF = "job.versions"
 logger = logging.getLogger(__name__)
 
 
-class JobReport(Struct):
-    job: str
-    status: Literal["done", "idle", "failed", "skipped"]
-    seconds: float = 0.0
-    counts: dict[str, int] = {}
-    error: str | None = None
-
-    @property
-    def succeeded(self) -> bool:
-        return self.status in ("done", "idle")
-
-
 class Runner:
-    def __init__(self, loom: "Storyloom") -> None:
+    def __init__(self, loom: "Storyloom", *, wait: bool = True) -> None:
+        """Without `wait`, a job that another process is running is skipped."""
+        self._wait = wait
         self._loom, self._store, self._registry = loom, loom.store, loom.registry
 
     def run(self, names: Sequence[str], full: bool, algorithm: str | None) -> list[JobReport]:
@@ -54,39 +46,70 @@ class Runner:
                     reports[job.name] = JobReport(job.name, "skipped", error=error)
                 else:
                     forced = full and (not names or job.name in names)
-                    reports[job.name] = self._run_job(job, settings[job.name], forced)
+                    reports[job.name] = self._run_logged(job, settings[job.name], forced)
         return list(reports.values())
 
-    def _run_job(self, job: Job, settings: object, full: bool) -> JobReport:
+    @contextmanager
+    def editing(self, name: str) -> Iterator[JobContext]:
+        """Change a job's results by hand, as a run of it that handles no page."""
+        job = self._registry.jobs[name]
+        with self._leased(job) as fence, self._store.writing():
+            context = JobContext(job, self._registry.job_settings[name], self._loom, [])
+            yield context
+            self._commit(context, job, fence)
+
+    def _leased(self, job: Job) -> AbstractContextManager[Fence]:
+        seconds = self._loom.config.schedule.lease_seconds
+        return leased(self._store, job.name, seconds, wait=self._wait)
+
+    def _run_logged(self, job: Job, settings: object, full: bool) -> JobReport:
+        report = JobReport(job.name, "idle", started=now())
         start = time.monotonic()
         try:
-            context = JobContext(job, settings, self._loom)
-            with blamed(f"job `{job.name}`"):
-                version = msgspec.json.encode([settings, job.version and job.version(context)])
-            last_version = self._store.records(_VERSIONS_SHELF, [job.name]).get(job.name)
-            context.full = full or version != last_version
-            if not (context.changed or context.full or job.is_source):
-                return JobReport(job.name, "idle")
-            if not job.moves_pages:  # moves wait for one another, so that a page is rewritten once
-                self._store.publish()
-            with blamed(f"job `{job.name}`"):
-                job.run(context)
-            outcome = context.outcome
-            outcome.records[_VERSIONS_SHELF, job.name] = version
-            outcome.dependents = [
-                other.name for other in self._registry.jobs.values() if job.name in other.requires
-            ]
-            self._store.commit(outcome)
+            with self._leased(job) as fence:
+                self._run_job(job, settings, full, fence, report)
         except StoryloomError as error:
+            if isinstance(error, BusyError) and report.status == "idle":
+                return JobReport(job.name, "skipped", error=str(error))
             logger.debug("job %s failed", job.name, exc_info=True)
-            return JobReport(job.name, "failed", _since(start), error=str(error))
-        return JobReport(
-            job.name, "done", _since(start), {"changed": len(context.changed)} | context.counts
+            report.status, report.error = "failed", str(error)
+        report.seconds, report.ended = round(time.monotonic() - start, 2), now()
+        with suppress(StoreError):  # then the report has the same error
+            log_run(self._store, report)
+        return report
+
+    def _run_job(
+        self, job: Job, settings: object, full: bool, fence: Fence, report: JobReport
+    ) -> None:
+        changed = [] if job.is_source else self._store.pending(job.name)
+        context = JobContext(job, settings, self._loom, changed)
+        with blamed(f"job `{job.name}`"):
+            version = msgspec.json.encode([settings, job.version and job.version(context)])
+        context.full = full or version != self._store.records(VERSIONS_SHELF, [job.name]).get(
+            job.name
         )
+        if not (changed or context.full or job.is_source):
+            return
+        report.status = "done"
+        if not job.moves_pages:  # moves wait for one another, so that a page is rewritten once
+            self._store.publish()
+        with blamed(f"job `{job.name}`"):
+            job.run(context)
+        context.outcome.records[VERSIONS_SHELF, job.name] = version
+        self._commit(context, job, fence)
+        report.counts = (
+            context.counts if job.is_source else {"changed": len(changed)} | context.counts
+        )
+        if job.is_source and not any(report.counts.values()):
+            report.status = "idle"
 
-
-def _since(start: float) -> float:
-    return round(time.monotonic() - start, 2)
+    def _commit(self, context: JobContext, job: Job, fence: Fence) -> None:
+        outcome = context.outcome
+        outcome.fence = fence
+        outcome.dependents = [
+            other.name for other in self._registry.jobs.values() if job.name in other.requires
+        ]
+        self._store.commit(outcome)
 
 
 def _in_order(jobs: Mapping[str, Job], names: Sequence[str]) -> list[Job]:

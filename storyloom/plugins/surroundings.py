@@ -37,7 +37,7 @@ def surroundings(
         near += store.states(Period(limit=_NEAREST_PAGES, latest_first=True))
     groups = {getattr(state, kind) for state in near}
     for stored in store.scan(Among("id", {state.id for state in lost})):
-        groups.update(_groups_with_words_of(store, stored, kind))
+        groups.update(groups_with_words_of(store, stored, kind, _SEARCH_RESULTS))
     return Among(kind, groups)
 
 
@@ -59,7 +59,9 @@ def _pad(store: Store, found: list[PageState], start: int, end: int) -> list[Pag
     return before + store.states(Period(start=end, limit=missing))
 
 
-def _groups_with_words_of(store: Store, stored: StoredPage, kind: GroupKind) -> list[str]:
+def groups_with_words_of(
+    store: Store, stored: StoredPage, kind: GroupKind, limit: int
+) -> list[str]:
     analysis = stored.analysis
     words = [
         analysis.spellings.get(term, term)
@@ -73,7 +75,7 @@ def _groups_with_words_of(store: Store, stored: StoredPage, kind: GroupKind) -> 
         group_by=kind,
         group_order="relevance",
         hit_order="relevance",
-        limit=_SEARCH_RESULTS,
+        limit=limit,
         hits=1,
     )
     return [group.id for group in store.find(lookup).groups]

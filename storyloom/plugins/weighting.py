@@ -23,7 +23,9 @@ def inverse_frequency(counts: Matrix) -> Floats:
     return np.log(pages / np.maximum(page_counts(counts), 1)).astype(np.float32)
 
 
-def term_vectors(counts: Matrix, idf: Floats, sites: Indices) -> Matrix:
+def term_vectors(
+    counts: Matrix, idf: Floats, sites: Indices, flattening: float = _FLATTENING
+) -> Matrix:
     """TF-IDF rows of unit length. `sites` numbers each row's site, with 0 for none.
 
     A term that a site puts in many of its pages (its name, a byline, a footer) counts there as a
@@ -36,5 +38,5 @@ def term_vectors(counts: Matrix, idf: Floats, sites: Indices) -> Matrix:
     pages = np.repeat(pages.astype(np.float32), np.diff(counts.indptr))
     habit = _HABIT_SLOPE * np.log(pages / np.maximum(uses - _HABIT_ALLOWANCE, 1e-3))
     weight = idf[counts.indices]
-    weight = weight**_FLATTENING * np.minimum(1, habit / weight)
+    weight = weight**flattening * np.minimum(1, habit / weight)
     return unit_rows(with_values(counts, (1 + np.log(counts.data)) * weight))

@@ -2,29 +2,32 @@
 
 from calendar import monthrange
 from datetime import date
+from typing import Any, Literal
 
 from msgspec.structs import asdict
 
 from storyloom.errors import NotFoundError
 from storyloom.model import StoredPage
 from storyloom.search.request import SearchRequest, StoryRequest, check_request
-from storyloom.search.results import NamedEntity, PageDetail, PageRow, Story
+from storyloom.search.results import GroupSummary, NamedEntity, PageDetail, PageRow, Story
 from storyloom.search.searcher import Searcher
-from storyloom.store.groups import follow_redirects
 from storyloom.store.protocol import Among, Store
 
 
+def whole_group(searcher: Searcher, kind: Literal["story", "topic"], group: str) -> dict[str, Any]:
+    """The fields of a `GroupSummary`."""
+    request = check_request({kind: group, "group": kind, "hits": 0}, SearchRequest)
+    for found in searcher.search(request).groups if group else []:
+        return {name: getattr(found, name) for name in GroupSummary.__struct_fields__}
+    raise NotFoundError(f"no {kind} has the id {group!r}")
+
+
 def story_detail(searcher: Searcher, story: str, request: StoryRequest) -> Story:
-    present = follow_redirects(searcher.store, "story", story)
-    whole = searcher.search(SearchRequest(story=present, hits=0)).groups if story else []
-    if not whole:
-        raise NotFoundError(f"no story has the id {story!r}")
+    summary = whole_group(searcher, "story", story)
     wanted = {name: getattr(request, name) for name in ("q", "sort", "page", "size")}
     first, last = _days(request)
-    wanted |= {"story": present, "group": "none", "from": first, "to": last}
+    wanted |= {"story": summary["id"], "group": "none", "from": first, "to": last}
     pages = searcher.search(check_request(wanted, SearchRequest))
-    summary = asdict(whole[0])
-    del summary["hits"]
     return Story(
         **summary,
         time_zone=pages.time_zone,

@@ -40,6 +40,7 @@ class SearchRequest(Filters, kw_only=True):
     size: Annotated[int, Meta(ge=1, le=1000)] = 10
     hits: Annotated[int, Meta(ge=0, le=1000)] = 3
     facets: bool = False
+    fold: bool = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -56,6 +57,24 @@ class StoryRequest(Struct, forbid_unknown_fields=True, kw_only=True):
     sort: Literal["oldest", "newest"] = "oldest"
     page: PageNumber = 1
     size: Annotated[int, Meta(ge=1, le=1000)] = 20
+
+
+class TopicRequest(Struct, forbid_unknown_fields=True, kw_only=True):
+    sort: Literal["oldest", "newest", "size"] = "oldest"
+    page: PageNumber = 1
+    size: Annotated[int, Meta(ge=1, le=1000)] = 20
+    hits: Annotated[int, Meta(ge=0, le=10)] = 1
+    milestones: Annotated[int, Meta(ge=0, le=50)] = 8
+
+
+class TrendingRequest(Struct, forbid_unknown_fields=True, kw_only=True):
+    q: Annotated[str, Meta(max_length=MAX_QUERY_LENGTH)] = ""
+    site: Values = []
+    lang: str | None = None
+    day: date | None = None
+    days: Annotated[int, Meta(ge=1, le=366)] = 3
+    size: Annotated[int, Meta(ge=1, le=100)] = 10
+    hits: Annotated[int, Meta(ge=0, le=10)] = 3
 
 
 RequestT = TypeVar("RequestT", bound=Struct)

@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from storyloom.model import EntityKind, Page
+from storyloom.model import EntityKind, Page, Reprints
 
 Span = tuple[int, int]  # start and end, in Unicode code points
 
@@ -47,6 +47,8 @@ class Hit(Struct):
     highlights: list[Span]
     title_highlights: list[Span]
     meta: dict[str, Any]
+    reprint_of: str | None
+    reprints: Reprints | None  # the whole set of copies, if the page is in one
 
 
 class GroupSummary(Struct):
@@ -88,6 +90,30 @@ class Story(GroupSummary):
     total: int
     has_more: bool
     pages: list[Hit]
+
+
+class Topic(GroupSummary):
+    """A whole topic, the stories to read first, and one page of all its stories in order."""
+
+    time_zone: str
+    story_count: int
+    milestones: list[ResultGroup]
+    has_more: bool
+    stories: list[ResultGroup]
+
+
+class TrendingStory(ResultGroup):
+    """Its counts are those of the period."""
+
+    before: int  # pages in as many days before the period
+    score: float
+
+
+class Trending(Struct):
+    first: str | None
+    last: str | None
+    time_zone: str
+    stories: list[TrendingStory]
 
 
 class NamedEntity(Struct):

@@ -1,17 +1,19 @@
 """The one search function, which the API, the command line and Python all call."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+
+from msgspec.structs import replace
 
 from storyloom.config import Config
-from storyloom.model import Group, StoredPage
+from storyloom.model import Group, Reprints, StoredPage
 from storyloom.search.query import Query, QueryParser
 from storyloom.search.request import SearchRequest
 from storyloom.search.results import EntityCount, Facets, Hit, ResultGroup, SearchResult, SiteCount
 from storyloom.search.snippets import Highlighter
 from storyloom.search.timeline import build_timeline
-from storyloom.store.groups import read_groups
-from storyloom.store.matching import FACET_SIZE, FoundGroup, Lookup, Order
+from storyloom.store.groups import follow_redirects, read_groups, read_reprints
+from storyloom.store.matching import FACET_SIZE, AllOf, AnyOf, FoundGroup, InGroup, Lookup, Order
 from storyloom.store.protocol import Store
 
 _SHOWN_TERMS = 8
@@ -22,10 +24,16 @@ class Searcher:
         self.store, self.config = store, config
         self.parser = QueryParser(config)
 
-    def search(self, request: SearchRequest) -> SearchResult:
+    def search(self, request: SearchRequest, among: Collection[str] | None = None) -> SearchResult:
+        """`among` keeps the search to the stories with these ids."""
         start = time.perf_counter()
-        query = self.parser.parse(request)
+        query = self.parser.parse(self._redirected(request))
+        if among is not None:
+            stories = AnyOf(tuple(InGroup("story", story) for story in among))
+            query.condition = AllOf((query.condition, stories))
         found = self.store.find(_lookup(request, query))
+        originals = {hit.state.reprint_of for group in found.groups for hit in group.hits}
+        reprints = read_reprints(self.store, originals) if request.hits else {}
         ids = [group.id for group in found.groups]
         records = {} if request.group == "none" else read_groups(self.store, request.group, ids)
         highlighter = Highlighter(query.wanted, self.config.search.snippet_length)
@@ -33,7 +41,7 @@ class Searcher:
             _result_group(
                 group,
                 records.get(group.id) or _describe_page(group.hits[0]),
-                [_hit(stored, highlighter) for stored in group.hits[: request.hits]],
+                [_hit(stored, highlighter, reprints) for stored in group.hits[: request.hits]],
             )
             for group in found.groups
             if group.hits
@@ -53,6 +61,15 @@ class Searcher:
             took_ms=round((time.perf_counter() - start) * 1000, 2),
         )
 
+    def _redirected(self, request: SearchRequest) -> SearchRequest:
+        if not (request.story or request.topic):
+            return request
+        return replace(
+            request,
+            story=request.story and follow_redirects(self.store, "story", request.story),
+            topic=request.topic and follow_redirects(self.store, "topic", request.topic),
+        )
+
 
 def _lookup(request: SearchRequest, query: Query) -> Lookup:
     hit_order: Order = "relevance" if query.wanted else "newest"
@@ -70,6 +87,7 @@ def _lookup(request: SearchRequest, query: Query) -> Lookup:
         offset=(request.page - 1) * request.size,
         limit=request.size,
         hits=max(request.hits, 1),  # a group of one takes its label from its page
+        fold_reprints=request.fold and request.group != "none",
         facets=request.facets,
     )
 
@@ -110,8 +128,8 @@ def _result_group(found: FoundGroup, record: Group, hits: list[Hit]) -> ResultGr
     )
 
 
-def _hit(stored: StoredPage, highlighter: Highlighter) -> Hit:
-    page = stored.page
+def _hit(stored: StoredPage, highlighter: Highlighter, reprints: Mapping[str, Reprints]) -> Hit:
+    page, original = stored.page, stored.state.reprint_of
     snippet, highlights = highlighter.snippet(page.text or page.title)
     return Hit(
         id=page.id,
@@ -125,4 +143,6 @@ def _hit(stored: StoredPage, highlighter: Highlighter) -> Hit:
         highlights=highlights,
         title_highlights=highlighter.spans(page.title),
         meta=page.meta,
+        reprint_of=None if original == page.id else original,
+        reprints=reprints.get(original),
     )

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import msgspec
 
-from storyloom.model import Group, GroupKind
+from storyloom.model import Group, GroupKind, Reprints
 from storyloom.store.protocol import Among, Store
 
 _group_decoder = msgspec.json.Decoder(Group)
@@ -17,6 +17,11 @@ def redirect_shelf(kind: GroupKind) -> str:
 def read_groups(store: Store, kind: GroupKind, ids: Collection[str] | None) -> dict[str, Group]:
     """A group of one page has no record: its page says all there is to say."""
     return {key: _group_decoder.decode(data) for key, data in store.records(kind, ids).items()}
+
+
+def read_reprints(store: Store, originals: Collection[str]) -> dict[str, Reprints]:
+    records = store.records("reprint_of", originals)
+    return {key: msgspec.json.decode(data, type=Reprints) for key, data in records.items()}
 
 
 def follow_redirects(store: Store, kind: GroupKind, group: str) -> str:

@@ -1,12 +1,12 @@
 """What every store does. Engine errors leave a store only as `StoreError`."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager
 from hashlib import blake2b
 from typing import Protocol, TypeAlias
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 
 from storyloom.model import AnalysedPage, GroupKind, Page, PageState, StoredPage
 from storyloom.store.matching import Condition, Found, Key, Lookup
@@ -45,6 +45,13 @@ class Move(Struct, gc=False):
     group: str
 
 
+class Fence(Struct):
+    """A lease, as a store sees it. No write may replace one made with a higher token."""
+
+    token: int = 0
+    check: Callable[[], None] = lambda: None  # raises once the lease is lost
+
+
 class Outcome(Struct):
     """Everything that one run of a job writes."""
 
@@ -53,6 +60,7 @@ class Outcome(Struct):
     moves: list[Move] = []
     records: dict[tuple[str, str], bytes | None] = {}  # JSON by shelf and key; None deletes
     dependents: list[str] = []  # the jobs for which a moved page becomes pending
+    fence: Fence = field(default_factory=Fence)
 
 
 class Store(Protocol):
@@ -84,7 +92,7 @@ class Store(Protocol):
         """The pages and tombstones that changed since `job` handled them."""
 
     def commit(self, outcome: Outcome) -> None:
-        """Write a job's results. A page that changed meanwhile is moved but stays pending."""
+        """Write a job's results. A page that changed or was moved meanwhile stays pending."""
 
     def records(self, shelf: str, keys: Collection[str] | None = None) -> dict[str, bytes]:
         """Stored results; a whole shelf by default."""

@@ -14,6 +14,7 @@ from storyloom.plugins.matrices import (
     Matrix,
     dots,
     incidence,
+    mean_days,
     membership,
     unit_rows,
 )
@@ -70,11 +71,8 @@ def group_features(
 
     heads = members @ pages.head
     coherence = np.sqrt(heads.multiply(heads).sum(axis=1)) / size
-    dated = ~np.isnan(pages.days)
-    days = np.where(dated, pages.days, 0)
-    with np.errstate(invalid="ignore"):
-        middle = (members @ days) / (members @ dated)
-    spread = members @ (dated * np.abs(days - np.nan_to_num(middle)[labels])) / size
+    middle = mean_days(members, pages.days)
+    spread = members @ np.nan_to_num(np.abs(pages.days - middle[labels])) / size
     sites = members @ membership(pages.sites).T.tocsr()[:, 1:]
     features = [
         cosine(members @ pages.whole),

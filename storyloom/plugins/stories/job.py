@@ -6,8 +6,11 @@ from storyloom.plugins.corpus import Corpus
 from storyloom.plugins.jobs import JobContext, ReadyAlgorithm
 from storyloom.plugins.matrices import Indices, as_pairs, dots, heaviest, nearest
 from storyloom.plugins.registry import blamed
-from storyloom.plugins.regrouping import regroup
+from storyloom.plugins.regrouping import replace_records
+from storyloom.plugins.stories.reprints import describe_reprints, find_originals
+from storyloom.plugins.stories.saving import save_stories
 from storyloom.plugins.surroundings import surroundings
+from storyloom.store.protocol import Move
 
 _SURROUNDING_DAYS = 14
 _TOUCHED_NEIGHBOURS, _TOUCHING_SIMILARITY = 8, 0.08
@@ -20,30 +23,37 @@ def find_stories(context: JobContext) -> None:
         None if context.full else surroundings(store, context.changed, "story", _SURROUNDING_DAYS)
     )
     corpus = Corpus(store.scan(selection))
-    rows = (
-        np.arange(len(corpus), dtype=np.int32) if context.full else _touched_rows(context, corpus)
-    )
-    labels = run_algorithm(context.algorithm(context.settings.algorithm), corpus, rows)
-    regroup(context, "story", corpus, rows, labels)
+    rows = np.arange(len(corpus)) if context.full else _touched_rows(context, corpus)
+    labels, originals = cluster_pages(context.algorithm(context.settings.algorithm), corpus, rows)
+    save_stories(context, corpus, rows, labels)
+    _save_reprints(context, corpus, rows, originals)
 
 
-def run_algorithm(ready: ReadyAlgorithm, corpus: Corpus, rows: Indices) -> Indices:
-    """Labels from 0 up, one for each row."""
+def cluster_pages(ready: ReadyAlgorithm, corpus: Corpus, rows: Indices) -> tuple[Indices, Indices]:
+    """For each row, a story label from 0 up, and the index into `rows` of its original."""
     if not len(rows):
-        return rows
+        return rows, rows
     with blamed(f"algorithm `{ready.algorithm.name}`"):
         labels = np.asarray(ready.algorithm.cluster(corpus, rows, ready.settings))
         if labels.shape != rows.shape:
             raise ValueError(f"it returned {labels.size} labels for {len(rows)} pages")
-        return np.unique(labels, return_inverse=True)[1].astype(np.int32)
+    originals = find_originals(corpus, rows)
+    return np.unique(labels[originals], return_inverse=True)[1], originals
+
+
+def _save_reprints(context: JobContext, corpus: Corpus, rows: Indices, originals: Indices) -> None:
+    states = [corpus.states[row] for row in rows.tolist()]
+    for state, original in zip(states, originals.tolist(), strict=True):
+        if state.reprint_of != states[original].id:
+            context.outcome.moves.append(Move(state.id, "reprint_of", states[original].id))
+    replace_records(context, "reprint_of", states, describe_reprints(corpus, rows, originals))
+    context.counts["reprints"] = int(np.count_nonzero(originals != np.arange(len(rows))))
 
 
 def _touched_rows(context: JobContext, corpus: Corpus) -> Indices:
     """All pages of the stories that a changed page was in or resembles."""
     changed = {state.id for state in context.changed}
-    rows = np.array(
-        [row for row, state in enumerate(corpus.states) if state.id in changed], np.int32
-    )
+    rows = np.flatnonzero([state.id in changed for state in corpus.states])
     vectors = corpus.vectors
     first, second = as_pairs(
         rows, nearest(heaviest(vectors, 30), corpus.days, rows, _TOUCHED_NEIGHBOURS, _FADE)
@@ -51,6 +61,9 @@ def _touched_rows(context: JobContext, corpus: Corpus) -> Indices:
     alike = second[dots(vectors, first, vectors, second) >= _TOUCHING_SIMILARITY]
     stories = {corpus.states[row].story for row in (*rows.tolist(), *alike.tolist())}
     stories.update(state.story for state in context.changed)
-    return np.array(
-        [row for row, state in enumerate(corpus.states) if state.story in stories], np.int32
-    )
+    # An editor may have put copies into different stories.
+    copies = {
+        state.reprint_of for state in (*context.changed, *corpus.states) if state.story in stories
+    }
+    stories.update(state.story for state in corpus.states if state.reprint_of in copies)
+    return np.flatnonzero([state.story in stories for state in corpus.states])

@@ -14,6 +14,7 @@ from storyloom.plugins.matrices import (
     heaviest,
     heaviest_of_product,
     nearest,
+    present,
     unit_rows,
     with_values,
 )
@@ -103,9 +104,9 @@ class PairFeatures:
 
         whole = product(self.whole)
         similarities = [whole, product(self.grams), product(self._context)]
-        for shares, present in self._coverings:
+        for shares, has in self._coverings:
             similarities += ordered(
-                dots(shares, first, present, second), dots(present, first, shares, second)
+                dots(shares, first, has, second), dots(has, first, shares, second)
             )
         features = [
             *map(np.sqrt, similarities),
@@ -121,9 +122,7 @@ class PairFeatures:
 
 def _covering(vectors: Matrix, within: Matrix) -> tuple[Matrix, Matrix]:
     """Rows whose product is the share of one page's vector that the other page has at all."""
-    return with_values(vectors, vectors.data**2), with_values(
-        within, np.ones(within.nnz, np.float32)
-    )
+    return with_values(vectors, vectors.data**2), present(within)
 
 
 def _rarity(counts: Matrix) -> Matrix:

@@ -164,11 +164,16 @@ class Database:
 
     def commit(self, outcome: Outcome) -> None:
         with self._transaction() as db:
+            outcome.fence.check()
             _write_records(db, outcome.records)
             db.executemany(
                 """DELETE FROM pending WHERE job = ? AND revision = ?
-                AND number = (SELECT number FROM pages WHERE id = ?)""",
-                ((outcome.job, page.revision, page.id) for page in outcome.handled),
+                AND number = (SELECT number FROM pages WHERE id = ?
+                    AND coalesce(story, id) = ? AND coalesce(topic, id) = ?)""",
+                (
+                    (outcome.job, page.revision, page.id, page.story, page.topic)
+                    for page in outcome.handled
+                ),
             )
             if outcome.moves:
                 _move(db, outcome)

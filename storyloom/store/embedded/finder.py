@@ -24,6 +24,7 @@ class Hit(NamedTuple):
     number: int
     group: int
     copy: int  # equal for hits that are to be shown as one
+    key: int
 
 
 Groups = dict[int, list[Hit]]
@@ -44,7 +45,7 @@ class Finder:
     ) -> None:
         self._searcher, self._database, self._lookup = searcher, database, lookup
         self._field = f"{lookup.group_by}_key"
-        self._copy_field = "reprint_of_key" if lookup.fold_reprints else "number"
+        self._copy_field = "reprint_of_key" if lookup.fold_reprints else "id_key"
         self._matches = queries.matching(lookup.condition)
         self._scored = queries.scoring(self._matches, lookup, boost)
 
@@ -106,13 +107,11 @@ class Finder:
         found = self._searcher.search(query, limit, False, None if order == "relevance" else order)
         addresses = [address for _, address in found.hits]
         # Reading a column costs as much for one document as for hundreds.
+        fields = "number", self._field, self._copy_field, "id_key"
         columns: dict[str, Any] = {
-            field: self._searcher.fast_field_values(field, addresses)
-            for field in {"number", self._field, self._copy_field}
+            field: self._searcher.fast_field_values(field, addresses) for field in set(fields)
         }
-        return list(
-            map(Hit, addresses, columns["number"], columns[self._field], columns[self._copy_field])
-        )
+        return list(map(Hit, addresses, *map(columns.__getitem__, fields)))
 
     def _describe(self, ranked: Groups) -> list[FoundGroup]:
         if not ranked:
@@ -164,8 +163,9 @@ class Finder:
 
 
 def _one_of_each(hits: list[Hit]) -> list[Hit]:
-    """The best hit of each set of copies."""
+    """One hit of each set of copies, in the place of the best: the original, if it is here."""
     best: dict[int, Hit] = {}
     for hit in hits:
-        best.setdefault(hit.copy, hit)
+        if hit.copy not in best or hit.key == hit.copy:
+            best[hit.copy] = hit
     return list(best.values())

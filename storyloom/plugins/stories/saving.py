@@ -1,0 +1,51 @@
+"""Save clusters as stories, with the editors' corrections on top."""
+
+from collections import Counter
+
+import numpy as np
+
+from storyloom.model import Group
+from storyloom.plugins.corpus import Corpus
+from storyloom.plugins.jobs import JobContext
+from storyloom.plugins.labels import describe_groups
+from storyloom.plugins.matrices import Indices, number_each
+from storyloom.plugins.regrouping import move_pages, replace_records
+from storyloom.plugins.stories.corrections import NAMES_SHELF, PINS_SHELF, Pin
+
+
+def save_stories(context: JobContext, corpus: Corpus, rows: Indices, labels: Indices) -> None:
+    """`rows` hold all the pages of their stories."""
+    states = [corpus.states[row] for row in rows.tolist()]
+    pins = context.load_shelf(PINS_SHELF, Pin)
+    for state in context.changed:
+        if state.deleted and state.id in pins:
+            del pins[state.id]
+            context.save(state.id, None, PINS_SHELF)
+    keys, labels = number_each(_pinned([pins.get(state.id) for state in states], labels.tolist()))
+    forced = {cluster: key for cluster, key in enumerate(keys) if isinstance(key, str)}
+    ids = move_pages(context, "story", states, labels.tolist(), forced)
+    groups = {group.id: group for _, group in describe_groups(corpus, rows, labels, ids)}
+    names = context.load_shelf(NAMES_SHELF, str)
+    for story in names.keys() & ids:
+        groups.setdefault(story, Group(story, "", 1)).label = names[story]
+    for story in names.keys() - {pin.story for pin in pins.values()}:
+        context.save(story, None, NAMES_SHELF)
+    replace_records(context, "story", states, groups)
+
+
+def _pinned(pins: list[Pin | None], labels: list[int]) -> list[str | int]:
+    """A pinned page goes to its story, and takes its cluster's other pages along if it leads."""
+    votes = Counter(
+        (label, pin.story) for pin, label in zip(pins, labels, strict=True) if pin and pin.leads
+    )
+    leaders = {label: story for (label, story), _ in reversed(votes.most_common())}
+    return [
+        pin.story if pin else leaders.get(label, label)
+        for pin, label in zip(pins, labels, strict=True)
+    ]
+
+
+def apply_corrections(context: JobContext, corpus: Corpus) -> None:
+    """Regroup whole stories by their pins alone."""
+    labels = number_each(state.story for state in corpus.states)[1]
+    save_stories(context, corpus, np.arange(len(corpus)), labels)
