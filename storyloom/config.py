@@ -80,6 +80,10 @@ class Config(Settings, frozen=True):
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.time_zone)
 
+    def apart(self, folder: str | Path) -> "Config":
+        """The same settings for a scratch store in `folder`."""
+        return msgspec.structs.replace(self, data=str(folder))
+
 
 SettingsT = TypeVar("SettingsT", bound=Settings)
 

@@ -47,6 +47,7 @@ def _named_values(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, li
 @click.option("--size", default=10, help="Groups a page.")
 @click.option("--hits", default=3, help="Pages shown a group.")
 @click.option("--facets", is_flag=True, help="Count the top sites and entities too.")
+@click.option("--fold/--no-fold", default=True, help="Show one of each set of reprints.")
 @json_option
 @pass_session
 def search(session: Session, /, words: tuple[str, ...], as_json: bool, **options: Any) -> None:
@@ -93,7 +94,9 @@ def _print_group(group: ResultGroup) -> None:
         click.secho(", ".join(timeline), dim=True)
     for hit in group.hits:
         origin = plain(" ".join(filter(None, ((hit.published or "")[:10], hit.site))))
-        click.echo(f"  {origin}  {_marked(hit.title, hit.title_highlights)}")
+        others = hit.reprints.site_count - bool(hit.site) if hit.reprints else 0
+        also = f" (also at {counted(others, 'site')})" if others else ""
+        click.echo(f"  {origin}  {_marked(hit.title, hit.title_highlights)}{also}")
         if hit.snippet != hit.title:
             click.echo(f"    {_marked(hit.snippet, hit.highlights)}")
 
@@ -105,4 +108,47 @@ def _marked(text: str, spans: list[Span]) -> str:
     return text
 
 
-COMMANDS = (search,)
+@click.command()
+@click.argument("topic_id", metavar="ID")
+@click.option("--sort", type=click.Choice(["oldest", "newest", "size"]), default="oldest")
+@click.option("--page", default=1, help="Which page of stories.")
+@click.option("--size", default=20, help="Stories a page.")
+@json_option
+@pass_session
+def topic(session: Session, /, topic_id: str, as_json: bool, **options: Any) -> None:
+    """Show a topic's milestones and stories. `search --group topic` gives the ids."""
+    found = session.loom.topic(topic_id, **options)
+    if as_json:
+        print_json(found)
+        return
+    click.secho(plain(found.label), bold=True)
+    click.echo(f"{counted(found.size, 'page')} in {counted(found.story_count, 'story', 'stories')}")
+    for title, stories in (("Milestones", found.milestones), ("Stories", found.stories)):
+        click.secho(f"\n{title}", bold=True)
+        for story in stories:
+            click.echo(plain(f"{story.first or 'undated':10} {story.size:5,}  {story.label}"))
+    if found.has_more:
+        click.echo(f"\nMore with --page {options['page'] + 1}")
+
+
+@click.command()
+@click.argument("q", metavar="[QUERY]", default="")
+@click.option("--day", metavar="DAY", help="Count back from this day; default the newest page's.")
+@click.option("--days", default=3, help="The length of the period.")
+@click.option("--site", multiple=True, help="Any of these sites.")
+@click.option("--lang", help="zh, en, ...")
+@click.option("--size", default=10, help="How many stories.")
+@json_option
+@pass_session
+def trending(session: Session, /, as_json: bool, **options: Any) -> None:
+    """List the stories that are growing fastest, on the most sites."""
+    found = session.loom.trending(**options)
+    if as_json:
+        print_json(found)
+        return
+    click.echo(f"{found.first} to {found.last}" if found.last else "No dated page matches.")
+    for story in found.stories:
+        _print_group(story)
+
+
+COMMANDS = (search, topic, trending)

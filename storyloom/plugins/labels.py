@@ -1,5 +1,6 @@
 """Give groups of pages a headline, keywords and entities."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from storyloom.model import Group
 from storyloom.plugins.corpus import Corpus
 from storyloom.plugins.matrices import (
+    Floats,
     Indices,
     Matrix,
     best_per_group,
@@ -17,12 +19,18 @@ from storyloom.plugins.matrices import (
 )
 
 _SHOWN_TERMS = 8
+# A section tag in front, or a site's name behind. A plain headline makes a better label.
+_CLUTTER = re.compile(r"^[\[【]|\s[-–—|｜]\s|--|[|｜_]|\]$")
+_CLUTTER_MERIT = 0.7
 
 
 def describe_groups(
-    corpus: Corpus, rows: Indices, labels: Indices, ids: list[str]
+    corpus: Corpus, rows: Indices, labels: Indices, ids: list[str], merits: Floats | None = None
 ) -> Iterator[tuple[int, Group]]:
-    """Label and record of each group of two or more. `labels` gives each row's index into `ids`."""
+    """Label and record of each group of two or more. `labels` gives each row's index into `ids`.
+
+    `merits` favours some of the rows' headlines as labels.
+    """
     sizes = np.bincount(labels, minlength=len(ids))
     shared = sizes[labels] > 1
     rows = rows[shared]
@@ -30,8 +38,12 @@ def describe_groups(
     members, vectors = membership(labels), corpus.vectors[rows]
     centroids = members @ vectors
     by_group = np.argsort(labels, kind="stable")
-    centrality = dots(centroids, labels[by_group], vectors, by_group).round(4)
-    centrality += (np.diff(corpus.title.indptr) > 0)[rows[by_group]] * len(rows)  # titles first
+    centrality = dots(centroids, labels[by_group], vectors, by_group)
+    cluttered = [bool(_CLUTTER.search(corpus.headlines[row])) for row in rows.tolist()]
+    weights = np.where(cluttered, _CLUTTER_MERIT, 1) * (1 if merits is None else merits[shared])
+    centrality = (centrality * weights[by_group]).round(4)
+    titled = np.diff(corpus.title.indptr)[rows[by_group]] > 0
+    centrality = np.where(titled, centrality, -1 / (1 + centrality))
     central = rows[by_group[best_per_group(labels[by_group], centrality)]]
     # A word that several of the pages use says more of the group than one page's rare word.
     support = (members @ with_values(vectors, ~corpus.is_number[vectors.indices])).sqrt()

@@ -114,8 +114,10 @@ def _save(context: JobContext, corpus: Corpus, stories: Stories, topics: dict[st
     rows: Indices = np.flatnonzero([state.story in topic_of for state in corpus.states])
     labels = np.array([topic_of[corpus.states[row].story] for row in rows.tolist()], np.int32)
     sizes, story_counts = np.bincount(clusters), np.bincount(list(topic_of.values()))
+    # A topic is best known by its most reported stories.
+    merits = np.array([len(stories[corpus.states[row].story]) for row in rows.tolist()]) ** 0.25
     groups = {}
-    for label, group in describe_groups(corpus, rows, labels, ids):
+    for label, group in describe_groups(corpus, rows, labels, ids, merits):
         group.size, group.stories = int(sizes[label]), int(story_counts[label])
         groups[group.id] = group
     replace_records(context, "topic", states, groups)

@@ -1,0 +1,102 @@
+import pytest
+
+from storyloom.errors import NotFoundError
+from tests.support import SAMPLE, groups_of, partition, sample_labels, sample_pages, write_pages
+
+
+@pytest.fixture
+def edited(loom):
+    loom.index(SAMPLE)
+    loom.run("topics")
+    return loom
+
+
+def largest(loom, count):
+    return loom.search(sort="size", lang="en", size=count, hits=100, fold=False).groups
+
+
+def rerun(loom):
+    """Every kind of run that could undo a correction."""
+    loom.add({**page, "note": "changed"} for page in sample_pages()[::3])
+    for options in ({}, {"full": True}, {"algorithm": "tlfic"}, {}):
+        assert all(report.succeeded for report in loom.run("stories", "topics", **options))
+        yield
+
+
+def test_a_merge_lasts_and_its_id_redirects(edited):
+    kept, gone = largest(edited, 2)
+    assert edited.corrections.merge(gone.id, kept.id) == kept.id
+    assert edited.story(kept.id).size == kept.size + gone.size
+    for _ in rerun(edited):
+        stories, topics = groups_of(edited), groups_of(edited, "topic")
+        pages = [hit.id for hit in (*kept.hits, *gone.hits)]
+        assert {stories[page] for page in pages} == {kept.id}
+        assert len({topics[page] for page in pages}) == 1
+        assert edited.story(gone.id).id == kept.id
+
+
+def test_a_moved_page_stays_and_brings_no_others(edited):
+    target, source = largest(edited, 2)
+    page = source.hits[0].id
+    edited.corrections.move(page, target.id)
+    assert edited.story(source.id).size == source.size - 1
+    for _ in rerun(edited):
+        stories = groups_of(edited)
+        assert [hit.id for hit in source.hits if stories[hit.id] == target.id] == [page]
+
+
+def test_the_page_that_named_a_story_can_be_detached(edited):
+    (story,) = largest(edited, 1)
+    alone = edited.corrections.detach(story.id)
+    assert edited.story(story.id).size == story.size - 1
+    for _ in rerun(edited):
+        assert [hit.id for hit in edited.story(alone).pages] == [story.id]
+
+
+def test_a_name_lasts_passes_through_a_merge_and_can_be_dropped(edited):
+    first, second = largest(edited, 2)
+    edited.corrections.rename(first.id, " A  better\nname ")
+    for _ in rerun(edited):
+        assert edited.story(first.id).label == "A better name"
+    edited.corrections.merge(first.id, second.id)
+    assert edited.story(second.id).label == "A better name"
+    edited.corrections.rename(second.id, "")
+    assert edited.story(second.id).label in {hit.title for hit in (*first.hits, *second.hits)}
+
+
+def test_a_corrected_story_still_takes_new_pages(edited):
+    (story,) = largest(edited, 1)
+    edited.corrections.rename(story.id, "Named")
+    model = edited.page(story.hits[0].id)
+    edited.add([{"id": "late", "title": model.title, "published": model.published}])
+    edited.run("stories")
+    assert edited.page("late").story == story.id
+
+
+def test_a_refused_correction_changes_nothing(edited):
+    before = partition(groups_of(edited))
+    with pytest.raises(NotFoundError, match="nowhere"):
+        edited.corrections.merge(largest(edited, 1)[0].id, "nowhere")
+    edited.run("stories", full=True)
+    assert partition(groups_of(edited)) == before
+
+
+def test_corrections_from_the_command_line(cli, tmp_path):
+    pages = [{"id": "a", "title": "Ferry sinks"}, {"id": "b", "title": "Budget vote delayed"}]
+    cli("index", write_pages(tmp_path / "pages.jsonl", pages))
+    assert cli.json("correct", "merge", "a", "b")["size"] == 2
+    assert cli.json("correct", "rename", "a", "Both") == {"id": "b", "label": "Both", "size": 2}
+    assert cli.json("correct", "detach", "a")["size"] == 1
+    assert cli.json("correct", "move", "a", "b")["label"] == "Both"
+
+
+def test_evaluate_scores_labelled_pages_and_leaves_the_store_alone(cli, tmp_path):
+    labels = sample_labels("story")
+    pages = [page | {"Event": labels[page["id"]]} for page in sample_pages()]
+    path = write_pages(tmp_path / "labelled.jsonl", pages)
+    scores = cli.json("evaluate", path, "--field", "event")
+    assert (scores["pages"], scores["labelled_groups"]) == (len(pages), len(set(labels.values())))
+    assert scores["bcubed"]["f1"] > 0.8
+    assert cli.json("evaluate", path, "--field", "event", "--algorithm", "tlfic") != scores
+    assert "Event" in cli("evaluate", path, status=1).stderr
+    assert not (tmp_path / "storyloom-data").exists()
