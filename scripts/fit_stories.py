@@ -170,7 +170,7 @@ def group_examples(sample: Sample, links: Any, network: Network | None) -> list[
             labelled[first] + labelled[second] > 0
         )
         examples.append(
-            thinned(sample, features, (same > 0.5) * 1.0, weights / sample.labelled.sum())
+            thinned(sample, features, (same > 0.5) * 1.0, weights / max(sample.labelled.sum(), 1))
         )
         if network:
             return expit(network(features))

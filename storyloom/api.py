@@ -25,6 +25,7 @@ from storyloom.search.trending import trending
 from storyloom.store import open_store
 
 if TYPE_CHECKING:
+    from storyloom.admin.commands import Admin
     from storyloom.indexer.pipeline import Indexer
     from storyloom.plugins.registry import Registry
     from storyloom.plugins.run_log import JobReport
@@ -65,13 +66,17 @@ class Storyloom:
         """Read files, folders or URLs. Bad records are in the report; the good ones are kept."""
         return self._indexer(watcher).index_paths(map(str, paths), self.registry.readers)
 
-    def add(self, pages: Iterable[Mapping[str, Any]]) -> IndexReport:
+    def add(
+        self, pages: Iterable[Mapping[str, Any]], *, watcher: Watcher | None = None
+    ) -> IndexReport:
         """Like `index`, for pages that you hold as dicts."""
-        return self._indexer(None).index_records(pages)
+        return self._indexer(watcher).index_records(pages)
 
     def _indexer(self, watcher: Watcher | None) -> "Indexer":
+        from storyloom.admin.analysers import note_analysers
         from storyloom.indexer.pipeline import Indexer
 
+        note_analysers(self)
         analysers = list(self.registry.analysers.values())
         return Indexer(self.store, self.config, analysers, watcher or Watcher())
 
@@ -175,6 +180,12 @@ class Storyloom:
             "hits": hits,
         }
         return trending(self.searcher, check_request(values, TrendingRequest))
+
+    @property
+    def admin(self) -> "Admin":
+        from storyloom.admin.commands import Admin
+
+        return Admin(self)
 
     @property
     def corrections(self) -> "Corrections":

@@ -15,7 +15,13 @@ from storyloom.errors import ConfigError
 ENV_PREFIX = "STORYLOOM_"
 CONFIG_VARIABLE = "STORYLOOM_CONFIG"
 DEFAULT_FILE = Path("config.toml")
-_PATH_SETTINGS = (("data",), ("text", "dictionary"), ("text", "synonyms"))
+_PATH_SETTINGS = (
+    ("data",),
+    ("text", "dictionary"),
+    ("text", "synonyms"),
+    ("elasticsearch", "ca_file"),
+)
+SECRETS = ("admin_token", "read_token", "password", "api_key")
 
 Count = Annotated[int, Meta(ge=0)]
 Positive = Annotated[int, Meta(ge=1)]
@@ -24,6 +30,14 @@ Fraction = Annotated[float, Meta(ge=0, le=1)]
 
 class Settings(Struct, forbid_unknown_fields=True, frozen=True):
     """The base of every table of settings, a plugin's too."""
+
+    def __repr__(self) -> str:
+        shown = (
+            f"{name}={getattr(self, name)!r}"
+            for name in self.__struct_fields__
+            if name not in SECRETS
+        )
+        return f"{type(self).__name__}({', '.join(shown)})"
 
 
 class TextSettings(Settings, frozen=True):
@@ -36,6 +50,7 @@ class TextSettings(Settings, frozen=True):
 class IndexSettings(Settings, frozen=True):
     workers: Count = 0
     filter_fields: tuple[str, ...] = ()
+    retention_days: Count = 0
 
 
 class SearchSettings(Settings, frozen=True):
@@ -48,9 +63,53 @@ class ServerSettings(Settings, frozen=True):
     port: Annotated[int, Meta(ge=0, le=65535)] = 8000
     workers: Count = 0
     threads: Positive = 4
+    cors_origins: tuple[str, ...] = ()
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    admin_token: str = ""
+    read_token: str = ""
+
+
+class ClusterSettings(Settings, frozen=True):
+    """How to reach an Elasticsearch or OpenSearch cluster."""
+
+    url: str = ""
+    cloud_id: str = ""
+    client: Literal["elasticsearch", "opensearch"] = "elasticsearch"
+    ca_file: str = ""
+    username: str = ""
+    password: str = ""
+    api_key: str = ""
+
+    def __post_init__(self) -> None:
+        if "@" in self.url:
+            raise ValueError(
+                "`url` may hold no password: set `username`, and `password` in the environment"
+            )
+        if self.url and self.cloud_id:
+            raise ValueError("give `url` or `cloud_id`, not both")
+
+    @property
+    def chosen(self) -> bool:
+        return bool(self.url or self.cloud_id)
+
+
+class ElasticsearchSettings(ClusterSettings, frozen=True):
+    prefix: Annotated[str, Meta(pattern=r"^[a-z0-9][a-z0-9_-]{0,99}$")] = "storyloom"
+    shards: Positive = 1
+    replicas: Count = 1
+    search_seconds: Annotated[float, Meta(gt=0)] = 5.0
+
+
+class FollowSettings(ClusterSettings, frozen=True, kw_only=True):
+    index: str
+    changed_at: str
+    query: dict[str, Any] = {}
+    fields: dict[str, str] = {}
 
 
 class ScheduleSettings(Settings, frozen=True):
+    enabled: bool = True
+    jobs: dict[str, str] = {}
     lease_seconds: Annotated[float, Meta(ge=1)] = 20.0
 
 
@@ -64,6 +123,8 @@ class Config(Settings, frozen=True):
     search: SearchSettings = field(default_factory=SearchSettings)
     server: ServerSettings = field(default_factory=ServerSettings)
     schedule: ScheduleSettings = field(default_factory=ScheduleSettings)
+    elasticsearch: ElasticsearchSettings = field(default_factory=ElasticsearchSettings)
+    follow: dict[str, FollowSettings] = {}
     # Each plugin checks its own table against its own Settings class.
     jobs: dict[str, dict[str, Any]] = {}
     algorithms: dict[str, dict[str, Any]] = {}
@@ -82,7 +143,13 @@ class Config(Settings, frozen=True):
 
     def apart(self, folder: str | Path) -> "Config":
         """The same settings for a scratch store in `folder`."""
-        return msgspec.structs.replace(self, data=str(folder))
+        return msgspec.structs.replace(
+            self,
+            data=str(folder),
+            elasticsearch=ElasticsearchSettings(),
+            follow={},
+            index=msgspec.structs.replace(self.index, retention_days=0),
+        )
 
 
 SettingsT = TypeVar("SettingsT", bound=Settings)
@@ -102,9 +169,13 @@ def load_config(file: str | Path | None = None, data: str | Path | None = None) 
         file = DEFAULT_FILE
     values = _read_file(Path(file)) if file else {}
     config = check_settings(values, Config, str(file))
-    for name, raw in sorted(os.environ.items()):
-        if name.startswith(ENV_PREFIX) and name != CONFIG_VARIABLE:
-            _override(values, name, raw)
+    names = sorted(
+        name for name in os.environ if name.startswith(ENV_PREFIX) and name != CONFIG_VARIABLE
+    )
+    for name in names:
+        _override(values, name, os.environ[name])
+        # A table of `follow` is not valid until it is whole.
+        if name == names[-1] or not name.startswith(f"{ENV_PREFIX}FOLLOW__"):
             config = check_settings(values, Config, name)
     return config if data is None else msgspec.structs.replace(config, data=str(data))
 
@@ -114,11 +185,21 @@ def _read_file(path: Path) -> dict[str, Any]:
         values = tomllib.loads(path.read_text("utf-8-sig"))
     except (OSError, ValueError) as error:
         raise ConfigError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
+    _refuse_secrets(path, values, ())
     for *tables, key in _PATH_SETTINGS:
         table = values.get(tables[0]) if tables else values
         if isinstance(table, dict) and isinstance(table.get(key), str) and table[key]:
             table[key] = str(path.absolute().parent / Path(table[key]).expanduser())
     return values
+
+
+def _refuse_secrets(path: Path, table: dict[str, Any], place: tuple[str, ...]) -> None:
+    for key, value in table.items():
+        if isinstance(value, dict) and key not in ("query", "fields", "jobs", "algorithms"):
+            _refuse_secrets(path, value, (*place, key))
+        elif key in SECRETS and value:
+            variable = ENV_PREFIX + "__".join((*place, key)).upper()
+            raise ConfigError(f"{path}: `{key}` is a secret, so set {variable} instead")
 
 
 def _override(values: dict[str, Any], name: str, raw: str) -> None:
@@ -129,7 +210,7 @@ def _override(values: dict[str, Any], name: str, raw: str) -> None:
         if not isinstance(values, dict):
             raise ConfigError(f"{name}: `{table}` is a single setting, not a table")
     default = getattr(default, key, None)
-    if isinstance(default, str):
+    if isinstance(default, str) or key in (*SECRETS, "username"):
         values[key] = raw
     elif isinstance(default, tuple) and not raw.lstrip().startswith("["):
         values[key] = [item.strip() for item in raw.split(",") if item.strip()]

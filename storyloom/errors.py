@@ -21,6 +21,10 @@ class StoreError(StoryloomError):
     """The store cannot be opened, read or written."""
 
 
+class LayoutError(StoreError):
+    """The store's index was made for other settings."""
+
+
 class BusyError(StoryloomError):
     """Another process holds the lease."""
 

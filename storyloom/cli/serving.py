@@ -38,8 +38,19 @@ def _serve(
 @port_option
 @pass_session
 def serve(session: Session, host: str | None, port: int | None) -> None:
-    """Run the HTTP server."""
+    """Run the HTTP server and the schedule."""
     _serve(session.config, host, port)
+
+
+@click.command()
+@pass_session
+def worker(session: Session) -> None:
+    """Run the schedule, with no HTTP server."""
+    from storyloom.admin.scheduler import run_schedule
+    from storyloom.logs import log_as_a_service
+
+    log_as_a_service(session.config)
+    run_schedule(session.config)
 
 
 @click.command()
@@ -63,4 +74,4 @@ def demo(session: Session, host: str | None, port: int | None) -> None:
     _serve(config, host, port, ("/api/search?q=port", "/api/search?q=台风"))
 
 
-COMMANDS = (serve, demo)
+COMMANDS = (serve, worker, demo)

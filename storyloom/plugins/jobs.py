@@ -1,6 +1,7 @@
 """Offline jobs and clustering algorithms, as a plugin declares them."""
 
 from collections.abc import Callable, Iterator, Mapping
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from storyloom.plugins.matrices import Indices
 
 Value = TypeVar("Value")
+#: True inside a source job, whose pages are held to more than those that a person hands in.
+polling: ContextVar[bool] = ContextVar("polling", default=False)
 
 
 class Algorithm(Struct):

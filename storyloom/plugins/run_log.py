@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from storyloom.store.protocol import Store
+from storyloom.store.records import decoded, update_record
 
 LOG_SHELF = "job.log"
 KEPT_RUNS = 100
@@ -37,21 +38,15 @@ def now() -> datetime:
 
 
 def read_logs(store: Store) -> dict[str, JobLog]:
-    return {job: _decode(data) for job, data in store.records(LOG_SHELF).items()}
-
-
-def _decode(data: bytes | None) -> JobLog:
-    return msgspec.json.decode(data, type=JobLog) if data else JobLog()
+    return {job: decoded(data, JobLog) for job, data in store.records(LOG_SHELF).items()}
 
 
 def log_run(store: Store, report: JobReport) -> None:
     entry = msgspec.structs.replace(report, error=report.error and report.error[:_LONGEST_ERROR])
-    while True:
-        old = store.records(LOG_SHELF, [report.job]).get(report.job)
-        log = _decode(old)
+
+    def add(log: JobLog) -> JobLog:
         repeated = report.status == "idle" and bool(log.runs) and log.runs[0].status == "idle"
-        log.runs = [entry, *log.runs[repeated:]][:KEPT_RUNS]
-        if report.succeeded:
-            log.last_success = report.ended
-        if store.swap(LOG_SHELF, report.job, old, msgspec.json.encode(log)):
-            return
+        runs = [entry, *log.runs[repeated:]][:KEPT_RUNS]
+        return JobLog(report.ended if report.succeeded else log.last_success, runs)
+
+    update_record(store, LOG_SHELF, report.job, JobLog, add)

@@ -4,17 +4,18 @@ import logging
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
+from contextvars import copy_context
 from graphlib import CycleError, TopologicalSorter
 from typing import TYPE_CHECKING
 
 import msgspec
 
 from storyloom.errors import BusyError, InputError, PluginError, StoreError, StoryloomError
-from storyloom.plugins.jobs import Job, JobContext, find_algorithm
-from storyloom.plugins.lease import leased
+from storyloom.plugins.jobs import Job, JobContext, find_algorithm, polling
 from storyloom.plugins.registry import blamed
 from storyloom.plugins.run_log import JobReport, log_run, now
-from storyloom.store.protocol import CLUSTERING_JOB, Fence
+from storyloom.store.lease import leased
+from storyloom.store.protocol import CLUSTERING_JOB, Fence, Outcome
 
 if TYPE_CHECKING:
     from storyloom.api import Storyloom
@@ -39,7 +40,7 @@ class Runner:
             )
         reports: dict[str, JobReport] = {}
         with self._store.writing():
-            for job in _in_order(self._registry.jobs, names):
+            for job in in_order(self._registry.jobs, names):
                 failed = [name for name in job.requires if not reports[name].succeeded]
                 if failed:
                     error = f"job `{job.name}` needs `{failed[0]}`, which did not finish"
@@ -48,6 +49,13 @@ class Runner:
                     forced = full and (not names or job.name in names)
                     reports[job.name] = self._run_logged(job, settings[job.name], forced)
         return list(reports.values())
+
+    def run_alone(self, name: str) -> JobReport:
+        """Without its requirements, which have schedules of their own."""
+        with self._store.writing():
+            return self._run_logged(
+                self._registry.jobs[name], self._registry.job_settings[name], False
+            )
 
     @contextmanager
     def editing(self, name: str) -> Iterator[JobContext]:
@@ -90,13 +98,16 @@ class Runner:
         )
         if not (changed or context.full or job.is_source):
             return
-        report.status = "done"
+        report.status, place = "done", (VERSIONS_SHELF, job.name)
         if not job.moves_pages:  # moves wait for one another, so that a page is rewritten once
             self._store.publish()
         with blamed(f"job `{job.name}`"):
-            job.run(context)
-        context.outcome.records[VERSIONS_SHELF, job.name] = version
+            copy_context().run(_perform, job, context)
+        if context.full:  # should the commit die half way, the next run is a full one too
+            self._store.commit(Outcome(job.name, records={place: None}, fence=fence))
         self._commit(context, job, fence)
+        if context.full:
+            self._store.commit(Outcome(job.name, records={place: version}, fence=fence))
         report.counts = (
             context.counts if job.is_source else {"changed": len(changed)} | context.counts
         )
@@ -112,7 +123,12 @@ class Runner:
         self._store.commit(outcome)
 
 
-def _in_order(jobs: Mapping[str, Job], names: Sequence[str]) -> list[Job]:
+def _perform(job: Job, context: JobContext) -> None:
+    polling.set(job.is_source)
+    job.run(context)
+
+
+def in_order(jobs: Mapping[str, Job], names: Sequence[str]) -> list[Job]:
     for name in names:
         if name not in jobs:
             raise InputError(f"no job is named {name!r}; there are: {', '.join(jobs)}")

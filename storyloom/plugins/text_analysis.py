@@ -1,11 +1,35 @@
 """The built-in analysis of Chinese and English, as a plugin."""
 
+import zlib
 from functools import partial
+from pathlib import Path
 
 from storyloom.config import Config, TextSettings
+from storyloom.errors import ConfigError
 from storyloom.model import Analysis, Page
 from storyloom.plugins import Analyser, hookimpl
 from storyloom.text.analyser import load_analyser
+
+# Raise this whenever a page would be analysed otherwise, so that admins are told to reindex.
+ANALYSIS_VERSION = 1
+
+
+def text_version(settings: TextSettings) -> str:
+    """By the files' contents, which unlike their paths are the same on every machine."""
+    try:
+        files = [
+            Path(name).read_bytes() if name else b""
+            for name in (settings.dictionary, settings.synonyms)
+        ]
+    except OSError as error:
+        raise ConfigError(f"{error.filename}: {error.strerror}") from None
+    parts = [
+        ANALYSIS_VERSION,
+        settings.segmenter,
+        settings.bundled_synonyms,
+        *map(zlib.crc32, files),
+    ]
+    return " ".join(map(str, parts))
 
 
 def _analyse(settings: TextSettings, page: Page, _: Analysis) -> Analysis:

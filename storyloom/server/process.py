@@ -1,16 +1,23 @@
 """Serve the app with Gunicorn."""
 
 import gc
+import logging
+import os
 import socket
 from collections.abc import Callable
+from contextlib import suppress
 
 from flask import Flask
 from gunicorn.app.base import BaseApplication
+from gunicorn.arbiter import Arbiter
 
+from storyloom.admin.scheduler import ScheduleProcess
+from storyloom.admin.triggers import triggers
 from storyloom.api import Storyloom
 from storyloom.config import Config, ServerSettings
-from storyloom.errors import ConfigError
+from storyloom.errors import ConfigError, StoreError
 from storyloom.indexer.analysis import usable_cores
+from storyloom.logs import log_as_a_service
 from storyloom.server.app import create_app
 
 
@@ -24,10 +31,28 @@ class _Server(BaseApplication):  # type: ignore[misc]
             if name in self.cfg.settings:  # older releases have no control socket to turn off
                 self.cfg.set(name, value)
 
+    def run(self) -> None:
+        schedule = ScheduleProcess(self._config)
+        enabled, master = self._config.schedule.enabled, os.getpid()
+
+        class Master(Arbiter):  # type: ignore[misc]
+            def manage_workers(self) -> None:  # called every second
+                logging.getLogger("gunicorn.error").handlers = logging.getLogger().handlers[:]
+                super().manage_workers()
+                if enabled:
+                    schedule.keep_running()
+
+        try:
+            Master(self).run()
+        finally:
+            if os.getpid() == master:  # a worker leaves through here too
+                schedule.stop()
+
     def load(self) -> Flask:
         """Runs in each worker, after the fork: no connection or lock may cross one."""
         loom = Storyloom(config=self._config)
-        loom.search("预热词典 warm", size=1)  # so that no caller waits for the dictionaries
+        with suppress(StoreError):
+            loom.search("预热词典 warm", size=1)  # so that no caller waits for the dictionaries
         app = create_app(loom)
         gc.freeze()  # what is loaded by now stays, so the collector need not keep walking it
         return app
@@ -37,6 +62,8 @@ def serve(config: Config, announce: Callable[[str], None]) -> None:
     """Run until a signal ends it. `announce` gets the URL once connections are taken."""
     with Storyloom(config=config) as loom:
         create_app(loom)  # a bad store or plugin is one clear error here, not a crash per worker
+        triggers(loom)
+    log_as_a_service(config)
     listener = _listen(config.server)
     host, port = listener.getsockname()[:2]
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

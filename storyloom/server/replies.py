@@ -7,7 +7,7 @@ import msgspec
 from flask import Response, request
 from werkzeug.exceptions import HTTPException
 
-from storyloom.errors import InputError, NotFoundError, StoreError
+from storyloom.errors import BusyError, InputError, NotFoundError, StoreError
 from storyloom.search.request import RequestT, check_request
 
 logger = logging.getLogger(__name__)
@@ -37,6 +37,13 @@ def parameters(kind: type[RequestT]) -> RequestT:
     return check_request(values, kind)
 
 
+def body(kind: type[RequestT]) -> RequestT:
+    try:
+        return msgspec.json.decode(request.get_data() or b"{}", type=kind)
+    except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
+        raise InputError(f"the request's body: {str(error).replace('`$.', '`')}") from None
+
+
 def error_reply(error: Exception) -> Response:
     headers: list[tuple[str, str]] = []
     match error:
@@ -47,6 +54,8 @@ def error_reply(error: Exception) -> Response:
             status, message = 400, str(error)
         case NotFoundError():
             status, message = 404, str(error)
+        case BusyError():
+            status, message = 429, str(error)
         case StoreError():  # its message has paths and hosts, which are for the log alone
             logger.error("%s", error)
             status, message = 503, "the store is not available; the server's log says why"

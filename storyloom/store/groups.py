@@ -6,6 +6,7 @@ import msgspec
 
 from storyloom.model import Group, GroupKind, Reprints
 from storyloom.store.protocol import Among, Store
+from storyloom.store.records import read_record
 
 _group_decoder = msgspec.json.Decoder(Group)
 
@@ -26,13 +27,13 @@ def read_reprints(store: Store, originals: Collection[str]) -> dict[str, Reprint
 
 def follow_redirects(store: Store, kind: GroupKind, group: str) -> str:
     """The present id of a group that may have been merged, or of the group of this page."""
-    seen = {group}
-    while data := store.records(redirect_shelf(kind), [group]).get(group):
-        group = msgspec.json.decode(data, type=str)
-        if group in seen:
-            break
+    seen: set[str] = set()
+    # Members come first: a redirect is written before its pages move.
+    while group not in seen and not store.states(Among(kind, [group], limit=1)):
         seen.add(group)
-    if not store.states(Among(kind, [group])):
-        for state in store.states(Among("id", [group])):
-            return str(getattr(state, kind))
+        if target := read_record(store, redirect_shelf(kind), group, str):
+            group = target
+        else:
+            for state in store.states(Among("id", [group])):
+                return str(getattr(state, kind))
     return group

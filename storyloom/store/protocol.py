@@ -1,6 +1,6 @@
 """What every store does. Engine errors leave a store only as `StoreError`."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from hashlib import blake2b
 from typing import Protocol, TypeAlias
@@ -13,6 +13,7 @@ from storyloom.store.matching import Condition, Found, Key, Lookup
 
 # A page counts as unclustered while it is pending for this job.
 CLUSTERING_JOB = "stories"
+REINDEX_LEASE = "reindex"
 _canonical_json = msgspec.json.Encoder(order="sorted")
 
 
@@ -21,6 +22,7 @@ class Among(Struct, frozen=True):
 
     key: Key
     values: Collection[str]
+    limit: int | None = None  # only for groups
 
 
 class Period(Struct, frozen=True):
@@ -37,6 +39,8 @@ class Undated(Struct, frozen=True):
 
 
 Selection: TypeAlias = Among | Period | Undated | None
+# Gives the pages back in batches, with new analyses.
+Reanalyser: TypeAlias = Callable[[Iterable[StoredPage]], Iterator[list[StoredPage]]]
 
 
 class Move(Struct, gc=False):
@@ -74,7 +78,10 @@ class Store(Protocol):
         """The `page_digest` of those of these pages that exist."""
 
     def put(self, pages: Sequence[AnalysedPage]) -> None:
-        """Durably add or replace pages. They keep their groups and become pending for all jobs."""
+        """Durably add or replace pages. They become pending for all jobs.
+
+        A `StoredPage` brings its groups; any other keeps those that it had.
+        """
 
     def delete(self, ids: Collection[str]) -> int:
         """Replace pages by tombstones, pending for all jobs, and say how many there were."""
@@ -97,6 +104,9 @@ class Store(Protocol):
     def records(self, shelf: str, keys: Collection[str] | None = None) -> dict[str, bytes]:
         """Stored results; a whole shelf by default."""
 
+    def shelves(self) -> list[str]:
+        """The names of those that hold records."""
+
     def swap(self, shelf: str, key: str, old: bytes | None, new: bytes | None) -> bool:
         """Replace a record only if it still is `old`, and say whether it was. None is no record."""
 
@@ -105,6 +115,12 @@ class Store(Protocol):
 
     def matching_ids(self, condition: Condition) -> Iterator[str]:
         """Every page that matches, oldest first and the undated last."""
+
+    def rebuild(self, reanalyse: Reanalyser, fence: Fence) -> int:
+        """Put every page into a new index and swap it in, or change nothing. Counts the pages."""
+
+    def tidy(self) -> None:
+        """Remove what a rebuild left when it died. As for `rebuild`, hold the reindex lease."""
 
     def close(self) -> None:
         """Release files and connections."""

@@ -20,6 +20,7 @@ def register_jobs() -> list[Job]:
             description="groups pages into stories",
             version=_algorithm_settings,
             moves_pages=True,
+            schedule="30s",
         )
     ]
 

@@ -39,6 +39,7 @@ class Database:
         db = sqlite3.connect(self._path, _BUSY_SECONDS, isolation_level=None)
         db.execute("PRAGMA cache_size = -32000")
         db.execute("PRAGMA journal_size_limit = 67108864")
+        db.execute("PRAGMA secure_delete = FAST")
         return db
 
     @contextmanager
@@ -74,9 +75,10 @@ class Database:
         if db := vars(self._local).pop("db", None):
             db.close()
 
-    def tick(self) -> int:
-        """Advances with every write that the search index has to follow."""
-        return int(self._rows("SELECT tick FROM clock")[0][0])
+    def clock(self) -> tuple[int, str]:
+        """A tick for every write that the search index has to follow, and that index's name."""
+        tick, generation = self._rows("SELECT tick, generation FROM clock")[0]
+        return tick, generation
 
     def count(self) -> int:
         return int(self._rows("SELECT pages FROM clock")[0][0])
@@ -98,6 +100,15 @@ class Database:
             db.executemany(
                 "INSERT OR REPLACE INTO contents SELECT number, ?, ? FROM pages WHERE id = ?",
                 ((_encode(item.page), _encode(item.analysis), item.page.id) for item in pages),
+            )
+            db.executemany(
+                """UPDATE pages SET story = nullif(?, id), topic = nullif(?, id),
+                reprint_of = nullif(?, id) WHERE id = ?""",
+                (
+                    (item.state.story, item.state.topic, item.state.reprint_of, item.page.id)
+                    for item in pages
+                    if isinstance(item, StoredPage)
+                ),
             )
             _make_pending(db, tick)
 
@@ -138,10 +149,13 @@ class Database:
             WHERE digest IS NOT NULL"""
         return (row[0] for row in self._stream(sql, _as_list(numbers)))
 
-    def changes(self, after: int) -> Iterator[tuple[int, StoredPage | None]]:
+    def changes(self, after: int, drafts: bool) -> Iterator[tuple[int, StoredPage | None]]:
         """The change log: each page's number and present form, None if it is deleted."""
-        sql = f"{_WHOLE} LEFT JOIN contents USING (number) WHERE changed > ?"
-        return ((row[0], row[1] and _stored(row)) for row in self._stream(sql, after))
+        sql = f"""SELECT pages.number, page, coalesce(drafts.analysis, contents.analysis), {_STATE}
+            FROM pages LEFT JOIN contents USING (number) LEFT JOIN drafts
+            ON ? AND drafts.number = pages.number AND drafts.revision = pages.revision
+            WHERE changed > ?"""
+        return ((row[0], row[1] and _stored(row)) for row in self._stream(sql, drafts, after))
 
     def pending(self, job: str) -> list[PageState]:
         if not self._rows("SELECT 1 FROM jobs WHERE name = ?", job):
@@ -183,6 +197,9 @@ class Database:
         if keys is None:
             return dict(self._rows(sql, shelf))
         return dict(self._rows(f"{sql} AND key IN {_LIST}", shelf, _as_list(keys)))
+
+    def shelves(self) -> list[str]:
+        return [row[0] for row in self._rows("SELECT DISTINCT shelf FROM records")]
 
     def swap(self, shelf: str, key: str, old: bytes | None, new: bytes | None) -> bool:
         with self._transaction() as db:
@@ -244,10 +261,11 @@ def _where(selection: Selection) -> tuple[str, tuple[object, ...]]:
     match selection:
         case Among("id", values):
             return f"{live} AND id IN {_LIST}", (_as_list(values),)
-        case Among(kind, values):
+        case Among(kind, values, limit):
             members = f"""SELECT number FROM pages WHERE {kind} IN {_LIST}
                 UNION ALL SELECT number FROM pages WHERE id IN {_LIST} AND {kind} IS NULL"""
-            return f"{live} AND number IN ({members})", (_as_list(values),) * 2
+            listed = _as_list(values)
+            return f"{live} AND number IN ({members}) LIMIT ?", (listed, listed, limit or -1)
         case Period(start, end, limit, latest_first):
             order = f"ORDER BY time {'DESC' if latest_first else 'ASC'} LIMIT ?"
             return f"{live} AND time BETWEEN ? AND ? {order}", (start, end, limit or -1)

@@ -2,7 +2,8 @@
 
 import shutil
 import threading
-from collections.abc import Iterator
+import weakref
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -13,10 +14,12 @@ from storyloom.errors import StoreError
 from storyloom.model import GROUP_KINDS, StoredPage
 from storyloom.store.embedded.database import Database
 from storyloom.store.embedded.locks import is_locked, locked
-from storyloom.store.fields import layout, search_fields
+from storyloom.store.fields import search_fields
 
 _WRITER_BYTES_PER_THREAD = 128_000_000
 _WRITER_THREADS = 2
+_IN_USE = "in-use.lock"
+_ADVICE = ". If it is damaged, `storyloom reindex` makes a new one; no page is lost."
 
 
 def _schema() -> tantivy.Schema:
@@ -38,38 +41,38 @@ def _schema() -> tantivy.Schema:
 SCHEMA = _schema()
 
 
-class SearchIndex:
-    """One folder per layout, so that a changed time zone or filter list just takes effect."""
+@contextmanager
+def index_errors(parent: Path) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, OSError) as error:  # Tantivy raises ValueError for everything
+        advice = "" if "(os error" in str(error) or isinstance(error, OSError) else _ADVICE
+        raise StoreError(f"search index {parent}: {error}{advice}") from error
 
-    def __init__(self, parent: Path, database: Database, config: Config) -> None:
-        self._folder = parent / layout(config)
+
+def remove_unused(parent: Path) -> None:
+    for folder in parent.iterdir():
+        if folder.is_dir() and not is_locked(folder / _IN_USE):
+            shutil.rmtree(folder)
+
+
+class SearchIndex:
+    def __init__(self, folder: Path, generation: str, database: Database, config: Config) -> None:
+        self._folder, self.generation = folder, generation
         self._database, self._config = database, config
-        self._held = ExitStack()
         self._reload_lock = threading.Lock()
         self._loaded = -1
-        with self.errors():
-            parent.mkdir(exist_ok=True)
-            with locked(parent / "folders.lock"):
-                self._folder.mkdir(exist_ok=True)
-                self._held.enter_context(locked(self._folder / "in-use.lock", shared=True))
-                for other in parent.iterdir():
-                    if other.is_dir() and not is_locked(other / "in-use.lock"):
-                        shutil.rmtree(other)
-                self._index = tantivy.Index(SCHEMA, str(self._folder))
-            self._index.config_reader("manual")
+        folder.mkdir(exist_ok=True)
+        held = ExitStack()
+        held.enter_context(locked(folder / _IN_USE, shared=True))
+        weakref.finalize(self, held.close)  # other threads may be using it when it is replaced
+        self._index = tantivy.Index(SCHEMA, str(folder))
+        self._index.config_reader("manual")
 
-    @contextmanager
-    def errors(self) -> Iterator[None]:
-        try:
-            yield
-        except (ValueError, OSError) as error:  # Tantivy raises ValueError for everything
-            raise StoreError(f"search index {self._folder}: {error}") from error
-
-    def close(self) -> None:
-        self._held.close()
-
-    def position(self) -> int:
+    def position(self, expected: int | None = None) -> int:
         """The tick up to which the log is in the index."""
+        if expected == self._loaded:
+            return self._loaded
         try:
             return int((self._folder / "position").read_bytes())
         except (FileNotFoundError, ValueError):
@@ -82,31 +85,40 @@ class SearchIndex:
                 self._loaded = position
         return self._index.searcher()
 
-    def catch_up(self) -> None:
+    def catch_up(self, *, drafts: bool = False) -> None:
         """Replay the log. Doing so twice is harmless, so a crash at any point is too."""
-        with self.errors(), locked(self._folder / "writer.lock"):
-            position, tick = self.position(), self._database.tick()
+        with locked(self._folder / "writer.lock"):
+            position, tick = self.position(), self._database.clock()[0]
             if position == tick:
                 return
-            writer = self._index.writer(_WRITER_BYTES_PER_THREAD * _WRITER_THREADS, _WRITER_THREADS)
-            try:
-                # An index ahead of the log belongs to a database that has since been replaced.
-                self._replay(writer, position if position < tick else 0)
-                writer.commit()
-            finally:
-                writer.wait_merging_threads()  # also gives up Tantivy's own lock
-            draft = self._folder / "position.new"
-            draft.write_text(str(tick))
-            draft.replace(self._folder / "position")
+            # An index ahead of the log belongs to a database that has since been replaced.
+            position = position if position < tick else 0
+            with self._writing(tick) as writer:
+                if not position:
+                    writer.delete_all_documents()
+                for number, stored in self._database.changes(position, drafts):
+                    if position:
+                        writer.delete_documents_by_term("number", number)
+                    if stored:
+                        writer.add_document(self._document(number, stored))
 
-    def _replay(self, writer: tantivy.IndexWriter, position: int) -> None:
-        if not position:
-            writer.delete_all_documents()
-        for number, stored in self._database.changes(position):
-            if position:
-                writer.delete_documents_by_term("number", number)
-            if stored:
-                writer.add_document(self._document(number, stored))
+    @contextmanager
+    def filling(self, tick: int) -> Iterator[Callable[[int, StoredPage], object]]:
+        """Add to a new index the pages as they were at `tick`, or later."""
+        with self._writing(tick) as writer:
+            yield lambda number, stored: writer.add_document(self._document(number, stored))
+
+    @contextmanager
+    def _writing(self, tick: int) -> Iterator[tantivy.IndexWriter]:
+        writer = self._index.writer(_WRITER_BYTES_PER_THREAD * _WRITER_THREADS, _WRITER_THREADS)
+        try:
+            yield writer
+            writer.commit()
+        finally:
+            writer.wait_merging_threads()  # also gives up Tantivy's own lock
+        draft = self._folder / "position.new"
+        draft.write_text(str(tick))
+        draft.replace(self._folder / "position")
 
     def _document(self, number: int, stored: StoredPage) -> tantivy.Document:
         fields = search_fields(stored, self._config)

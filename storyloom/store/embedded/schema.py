@@ -28,8 +28,11 @@ MIGRATIONS = (
             PRIMARY KEY (job, revision, number)) WITHOUT ROWID""",
         "CREATE INDEX pending_number ON pending (number)",
         "CREATE TABLE records (shelf TEXT, key TEXT, value BLOB NOT NULL, UNIQUE (shelf, key))",
-        "CREATE TABLE clock (tick INTEGER NOT NULL, pages INTEGER NOT NULL)",
-        "INSERT INTO clock VALUES (0, 0)",
+        """CREATE TABLE drafts (
+            number INTEGER PRIMARY KEY, revision INTEGER NOT NULL, analysis BLOB NOT NULL)""",
+        # `generation` names the search index in use.
+        "CREATE TABLE clock (tick INTEGER NOT NULL, pages INTEGER NOT NULL, generation TEXT)",
+        "INSERT INTO clock VALUES (0, 0, lower(hex(randomblob(4))))",
         "INSERT INTO jobs VALUES ('stories')",
     ),
 )

@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from storyloom.errors import BusyError, StoreError
 from storyloom.store.protocol import Fence, Store
+from storyloom.store.records import decoded, raw_record
 
 LEASES_SHELF = "job.leases"
 _POLL_SECONDS = 0.1
@@ -26,12 +27,8 @@ class Claim(Struct):
 
 
 def current_claims(store: Store) -> dict[str, Claim]:
-    claims = {name: _decode(data) for name, data in store.records(LEASES_SHELF).items()}
+    claims = {name: decoded(data, Claim) for name, data in store.records(LEASES_SHELF).items()}
     return {name: claim for name, claim in claims.items() if claim.expires > time.time()}
-
-
-def _decode(data: bytes | None) -> Claim:
-    return msgspec.json.decode(data, type=Claim) if data else Claim()
 
 
 class _Lease:
@@ -41,7 +38,7 @@ class _Lease:
         self.token = 0
 
     def _read(self) -> bytes | None:
-        return self._store.records(LEASES_SHELF, [self._name]).get(self._name)
+        return raw_record(self._store, LEASES_SHELF, self._name)
 
     def _write(self, old: bytes | None, token: int, expires: float) -> bool:
         new = msgspec.json.encode(Claim(self._holder, token, expires))
@@ -50,7 +47,7 @@ class _Lease:
     def take(self) -> Claim | None:
         """None if it is ours now, else the claim that is in the way."""
         old = self._read()
-        claim, now = _decode(old), time.time()
+        claim, now = decoded(old, Claim), time.time()
         # From the clock, so that tokens keep rising in a store that was restored without leases.
         token = max(claim.token + 1, int(now * 1000))
         if claim.expires <= now and self._write(old, token, now + self._seconds):
@@ -60,7 +57,8 @@ class _Lease:
 
     def extend(self, expires: float) -> None:
         old = self._read()
-        if _decode(old).token == self.token:
+        claim = decoded(old, Claim)
+        if claim.token == self.token and claim.expires:
             self._write(old, self.token, expires)
 
     def keep(self, ended: threading.Event) -> None:
@@ -69,9 +67,19 @@ class _Lease:
                 self.extend(time.time() + self._seconds)
 
     def check(self) -> None:
-        claim = _decode(self._read())
-        if claim.token != self.token:
+        claim = decoded(self._read(), Claim)
+        if claim.token != self.token or not claim.expires:
             raise BusyError(f"`{self._name}` lost its lease to {claim.holder}, and stopped")
+
+
+_held: set[_Lease] = set()
+
+
+def release_all() -> None:
+    """Before a process exits in the middle of a job, so that no other has to wait."""
+    for lease in list(_held):
+        with suppress(StoreError):
+            lease.extend(0)
 
 
 @contextmanager
@@ -87,9 +95,11 @@ def leased(store: Store, name: str, seconds: float, *, wait: bool = True) -> Ite
     ended = threading.Event()
     keeper = threading.Thread(target=lease.keep, args=(ended,), daemon=True)
     keeper.start()
+    _held.add(lease)
     try:
         yield Fence(lease.token, lease.check)
     finally:
+        _held.discard(lease)
         ended.set()
         keeper.join()
         with suppress(StoreError):

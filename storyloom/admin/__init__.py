@@ -1,0 +1,1 @@
+"""Administration: deleting, reindexing, backups, status, and the schedule."""

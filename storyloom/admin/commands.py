@@ -1,0 +1,83 @@
+"""What an admin can do, as `Storyloom.admin` offers it."""
+
+from collections.abc import Callable, Sequence
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from storyloom.admin import analysers, backups, deletion
+from storyloom.admin.status import Status, read_status
+from storyloom.errors import InputError
+from storyloom.plugins.run_log import JobReport
+from storyloom.search.request import check_request
+
+if TYPE_CHECKING:
+    from storyloom.api import Storyloom
+
+
+class Change(Struct):
+    """How many pages were affected, and the runs that brought the groups up to date."""
+
+    pages: int
+    runs: list[JobReport] = []
+
+
+class Admin:
+    def __init__(self, loom: "Storyloom") -> None:
+        self._loom, self._store, self._config = loom, loom.store, loom.config
+
+    def status(self, runs: int = 1) -> Status:
+        return read_status(self._loom, runs)
+
+    def delete(
+        self,
+        ids: Sequence[str] = (),
+        *,
+        sites: Sequence[str] = (),
+        before: date | str | None = None,
+        older_than_days: int | None = None,
+        block: bool = False,
+        confirm: Callable[[int], bool] = lambda pages: True,
+    ) -> Change:
+        """Polls never bring deleted pages back; with `block`, nothing does.
+
+        `confirm` is told how many pages would go, before any does.
+        """
+        values = {
+            "ids": ids,
+            "sites": sites,
+            "before": before,
+            "older_than_days": older_than_days,
+            "block": block,
+        }
+        choice = check_request(values, deletion.Choice)
+        pages = deletion.chosen_pages(self._store, self._config, choice)
+        if not confirm(len(pages)):
+            return Change(0)
+        deletion.bar(self._store, self._config, choice, pages)
+        return self._regrouped(deletion.remove(self._store, pages))
+
+    def unblock(
+        self, ids: Sequence[str] = (), *, sites: Sequence[str] = (), ages: bool = False
+    ) -> int:
+        """Let deleted or blocked pages in again. Returns the number of bars lifted."""
+        return deletion.lift_bars(self._store, self._config, ids, sites, ages)
+
+    def reindex(self, progress: Callable[[int], None] = lambda pages: None) -> Change:
+        """Analyse every page again, into a new index that then takes the old one's place."""
+        return self._regrouped(analysers.reindex(self._loom, progress))
+
+    def backup(self, path: str | Path) -> backups.Contents:
+        return backups.write_backup(self._loom, Path(path))
+
+    def restore(self, path: str | Path, *, replace: bool = False) -> Change:
+        """A store that holds pages is refused, unless they are to be replaced."""
+        if not replace and (pages := self._store.count()):
+            raise InputError(f"the store holds {pages:,} pages, which a restore would replace")
+        return self._regrouped(backups.restore_backup(self._loom, Path(path)).pages)
+
+    def _regrouped(self, pages: int) -> Change:
+        jobs = [name for name, job in self._loom.registry.jobs.items() if not job.is_source]
+        return Change(pages, self._loom.run(*jobs) if pages else [])

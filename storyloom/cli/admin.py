@@ -1,0 +1,167 @@
+"""Commands that look after the store."""
+
+import sys
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from storyloom.cli.jobs import job_summary
+from storyloom.cli.session import (
+    Session,
+    counted,
+    json_option,
+    pass_session,
+    plain,
+    print_json,
+    tell,
+)
+from storyloom.errors import InputError
+
+if TYPE_CHECKING:
+    from storyloom.admin.commands import Change
+
+yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+file_argument = click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+
+
+def _confirm(warning: str, yes: bool) -> bool:
+    tell(warning)
+    if not (yes or sys.stdin.isatty()):
+        raise InputError("nothing was changed: add --yes to go ahead")
+    return yes or click.confirm("Go ahead?", abort=True, err=True)
+
+
+def _report(change: "Change", verb: str, as_json: bool) -> None:
+    if as_json:
+        print_json(change)
+    else:
+        click.echo(f"{counted(change.pages, 'page')} {verb}")
+    for run in change.runs:
+        tell(job_summary(run))
+    sys.exit(not all(run.succeeded for run in change.runs))
+
+
+def _moment(moment: datetime | None) -> str:
+    return moment.isoformat(" ", "seconds") if moment else "never"
+
+
+@click.command()
+@click.option(
+    "--runs", default=1, type=click.IntRange(0), help="How many runs of each job to show."
+)
+@json_option
+@pass_session
+def status(session: Session, runs: int, as_json: bool) -> None:
+    """Show the store's size, the backlog, each job's last runs, and what needs attention."""
+    found = session.loom.admin.status(runs)
+    if as_json:
+        print_json(found)
+        return
+    lines = [
+        f"{found.store} store: {counted(found.pages, 'page')}, {found.unclustered:,} unclustered"
+    ]
+    if found.newest_page_age_seconds is not None:
+        hours = found.newest_page_age_seconds / 3600
+        lines.append(f"newest page: {_moment(found.newest_page)}, {hours:,.1f} hours ago")
+    for job in found.jobs:
+        running = f", running in {job.running_in}" if job.running_in else ""
+        lines.append(
+            f"{job.job} ({job.schedule}): last success {_moment(job.last_success)}{running}"
+        )
+        lines += [f"  {_moment(run.started)}  {job_summary(run)}" for run in job.runs]
+    lines += [
+        f"task {task.id}: {task.kind}, {task.status}" for task in found.tasks if not task.ended
+    ]
+    lines += [f"Warning: {warning}" for warning in found.warnings]
+    click.echo("\n".join(map(plain, lines)))
+
+
+@click.command()
+@click.argument("ids", metavar="[ID]...", nargs=-1)
+@click.option("--site", "sites", multiple=True, help="The pages of this site.")
+@click.option("--before", metavar="DAY", help="The pages published before this day.")
+@click.option("--older-than", "older_than_days", type=int, metavar="DAYS", help="Or this long ago.")
+@click.option("--block", is_flag=True, help="Refuse them from now on, however they arrive.")
+@yes_option
+@json_option
+@pass_session
+def delete(session: Session, /, yes: bool, as_json: bool, **choice: Any) -> None:
+    """Delete pages by id, or by site and age. Polls do not bring them back."""
+
+    def confirm(pages: int) -> bool:
+        blocking = ", and blocks what it names" if choice["block"] else ""
+        warning = (
+            f"This deletes {pages:,} of {counted(session.loom.store.count(), 'page')}{blocking}."
+        )
+        return _confirm(warning, yes or not (pages or blocking))
+
+    _report(session.loom.admin.delete(**choice, confirm=confirm), "deleted", as_json)
+
+
+@click.command()
+@click.argument("ids", metavar="[ID]...", nargs=-1)
+@click.option("--site", "sites", multiple=True, help="A blocked site.")
+@click.option("--ages", is_flag=True, help="Pages that were deleted or blocked for their age.")
+@json_option
+@pass_session
+def unblock(session: Session, /, as_json: bool, **choice: Any) -> None:
+    """Let deleted or blocked pages in again."""
+    lifted = session.loom.admin.unblock(**choice)
+    if as_json:
+        print_json({"lifted": lifted})
+    else:
+        click.echo(f"{counted(lifted, 'bar')} lifted")
+
+
+@click.command()
+@json_option
+@pass_session
+def reindex(session: Session, as_json: bool) -> None:
+    """Analyse every page again into a new index, and swap it in. Searches go on meanwhile."""
+    from tqdm import tqdm
+
+    with tqdm(total=session.loom.store.count(), unit=" pages", disable=None, leave=False) as bar:
+
+        def progress(pages: int) -> None:
+            bar.update(pages - bar.n)
+
+        change = session.loom.admin.reindex(progress)
+    _report(change, "reindexed", as_json)
+
+
+@click.command()
+@file_argument
+@yes_option
+@json_option
+@pass_session
+def backup(session: Session, file: Path, yes: bool, as_json: bool) -> None:
+    """Write pages, ids, corrections and sources to FILE, for either kind of store."""
+    if file.exists():
+        _confirm(f"This replaces {file}.", yes)
+    contents = session.loom.admin.backup(file)
+    if as_json:
+        print_json({"pages": contents.pages, "records": contents.records})
+    else:
+        click.echo(
+            f"{counted(contents.pages, 'page')} and {counted(contents.records, 'record')} saved"
+        )
+
+
+@click.command()
+@file_argument
+@yes_option
+@json_option
+@pass_session
+def restore(session: Session, file: Path, yes: bool, as_json: bool) -> None:
+    """Make the store hold what the backup FILE holds."""
+    pages = session.loom.store.count()
+    warning = (
+        f"This replaces the store's {counted(pages, 'page')}, its corrections and its sources."
+    )
+    replace = bool(pages) and _confirm(warning, yes)
+    _report(session.loom.admin.restore(file, replace=replace), "restored", as_json)
+
+
+COMMANDS = (status, delete, unblock, reindex, backup, restore)
