@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.error import HTTPError
@@ -46,6 +47,14 @@ def partition(labels):
     for page, label in labels.items():
         groups.setdefault(label, set()).add(page)
     return set(map(frozenset, groups.values()))
+
+
+def eventually(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+    return result
 
 
 class Cli:

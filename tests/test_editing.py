@@ -1,7 +1,10 @@
 import pytest
 
 from storyloom.errors import NotFoundError
+from tests.engines import both_stores
 from tests.support import SAMPLE, groups_of, partition, sample_labels, sample_pages, write_pages
+
+pytestmark = both_stores
 
 
 @pytest.fixture

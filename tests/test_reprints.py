@@ -2,7 +2,10 @@ import random
 
 import opencc
 
+from tests.engines import both_stores
 from tests.support import sample_labels, sample_pages
+
+pytestmark = both_stores
 
 NOTICE = (
     "This article is for subscribers only. Please sign in or take out a subscription to go on "

@@ -8,9 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from storyloom.errors import InputError, NotFoundError
+from storyloom.errors import InputError, LayoutError, NotFoundError
 from storyloom.text.scripts import UNSPACED_RUN, fold, simplify
+from tests.engines import every_store
 from tests.support import groups_of, hit_ids, sample_pages
+
+pytestmark = every_store
 
 PAGES = [
     {
@@ -170,24 +173,30 @@ def test_an_empty_query_lists_the_top_stories_of_the_range(sample):
 @pytest.mark.parametrize(
     "zone", ["UTC", "Asia/Shanghai", "America/Los_Angeles", "Pacific/Kiritimati"]
 )
-def test_days_are_in_the_configured_zone(open_loom, zone):
+def test_days_are_in_the_configured_zone(open_loom, engine, zone):
     late = "2021-03-31T23:30:00+00:00"
     open_loom().add(
         [{"title": "late", "published": late}, {"title": "bare", "published": "2021-03-31"}]
     )
     loom = open_loom(time_zone=zone)
+    if engine != "embedded":
+        loom.admin.reindex()
     day = datetime.fromisoformat(late).astimezone(ZoneInfo(zone)).date()
     assert loom.search("late", from_day=day, to_day=day).groups[0].first == day.isoformat()
     assert loom.search("bare").groups[0].first == "2021-03-31"
 
 
-def test_listed_extra_fields_filter(open_loom):
+def test_listed_extra_fields_filter(open_loom, engine):
     pages = [
         {"id": "a", "title": "x", "desk": "Sport", "tags": [1, 2]},
         {"id": "b", "title": "x", "desk": "art"},
     ]
     open_loom().add(pages)
     loom = open_loom(index={"filter_fields": ["desk", "tags"]})
+    if engine != "embedded":
+        with pytest.raises(LayoutError, match="reindex"):
+            loom.search()
+        loom.admin.reindex()
     assert hit_ids(loom, meta={"desk": "sport"}) == hit_ids(loom, "tags:2") == {"a"}
     assert hit_ids(loom, meta={"desk": ["sport", "art"]}) == {"a", "b"}
     with pytest.raises(InputError, match="filter_fields"):

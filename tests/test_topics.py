@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from storyloom.scoring import score_grouping
+from tests.engines import both_stores
 from tests.support import (
     SAMPLE,
     SHARED,
@@ -27,6 +28,7 @@ def test_topics_hold_whole_stories_and_match_the_labels(sample):
     assert f1(sample) > 0.8
 
 
+@both_stores
 @pytest.mark.parametrize("sampled", [False, True])
 def test_live_topics_keep_their_ids_and_their_sizes(loom, monkeypatch, sampled):
     if sampled:  # as in a large store, where a run reads only a part
@@ -57,6 +59,7 @@ def test_a_topic_lists_its_stories_in_order_with_milestones(sample):
     assert start.id == topic.stories[0].id and other.first >= start.first
 
 
+@both_stores
 def test_trending_prefers_growth_on_many_sites(loom):
     def pages(title, day, sites):
         return [

@@ -1,7 +1,8 @@
 """What a search asks of a store and what it gets back, in no engine's syntax."""
 
+from collections.abc import Callable, Hashable, Iterable
 from datetime import date
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, TypeVar
 
 from msgspec import Struct
 
@@ -10,6 +11,7 @@ from storyloom.model import GroupKind, StoredPage
 Key: TypeAlias = GroupKind | Literal["id"]
 Order: TypeAlias = Literal["relevance", "newest", "oldest", "size"]
 FACET_SIZE = 20
+AnyHit = TypeVar("AnyHit")
 
 
 class Phrase(Struct, frozen=True):
@@ -86,3 +88,21 @@ class Found(Struct):
     sites: dict[str, int]
     entities: dict[str, int]
     groups: list[FoundGroup]
+
+
+def bucket_counts(aggregation: dict[str, Any] | None) -> dict[Any, int]:
+    """Both engines answer a `terms` aggregation in this one shape."""
+    buckets = aggregation["buckets"] if aggregation else []
+    return {bucket["key"]: bucket["doc_count"] for bucket in buckets}
+
+
+def one_of_each(
+    hits: Iterable[AnyHit], own_and_original: Callable[[AnyHit], tuple[Hashable, Hashable]]
+) -> list[AnyHit]:
+    """One hit of each set of copies, in the place of the best: the original, if it is here."""
+    best: dict[Hashable, AnyHit] = {}
+    for hit in hits:
+        own, original = own_and_original(hit)
+        if original not in best or own == original:
+            best[original] = hit
+    return list(best.values())

@@ -9,7 +9,15 @@ from storyloom.errors import InputError
 from storyloom.store.embedded import queries
 from storyloom.store.embedded.database import Database
 from storyloom.store.embedded.index import group_id
-from storyloom.store.matching import FACET_SIZE, Found, FoundGroup, Lookup, Order
+from storyloom.store.matching import (
+    FACET_SIZE,
+    Found,
+    FoundGroup,
+    Lookup,
+    Order,
+    bucket_counts,
+    one_of_each,
+)
 from storyloom.store.protocol import CLUSTERING_JOB
 
 # Tantivy cuts each segment's buckets short, and so miscounts, unless told to keep them all.
@@ -34,11 +42,6 @@ def _terms(field: str, size: int = _ALL, segment_size: int = _ALL) -> dict[str, 
     return {"terms": {"field": field, "size": size, "segment_size": segment_size}}
 
 
-def _counts(aggregation: dict[str, Any] | None) -> dict[Any, int]:
-    buckets = aggregation["buckets"] if aggregation else []
-    return {bucket["key"]: bucket["doc_count"] for bucket in buckets}
-
-
 class Finder:
     def __init__(
         self, searcher: Searcher, database: Database, lookup: Lookup, boost: float
@@ -54,7 +57,7 @@ class Finder:
         end = lookup.offset + lookup.limit
         overview = self._overview(end + 1)
         if lookup.group_order == "size":
-            ranked: Groups = {key: [] for key in _counts(overview["groups"])}
+            ranked: Groups = {key: [] for key in bucket_counts(overview["groups"])}
         else:
             ranked = self._collapse(self._scored, self._field, end + 1, lookup.group_order)
         revisions = overview["revisions"]["buckets"]
@@ -62,9 +65,9 @@ class Finder:
             total=sum(bucket["doc_count"] for bucket in revisions),
             unclustered=sum(bucket["doc_count"] for bucket in revisions if "from" in bucket),
             has_more=len(ranked) > end,
-            days=_counts(overview["days"]),
-            sites=_counts(overview.get("sites")),
-            entities=_counts(overview.get("entities")),
+            days=bucket_counts(overview["days"]),
+            sites=bucket_counts(overview.get("sites")),
+            entities=bucket_counts(overview.get("entities")),
             groups=self._describe(dict(list(ranked.items())[lookup.offset : end])),
         )
 
@@ -119,15 +122,15 @@ class Finder:
         request = _terms(self._field) | {"aggs": {"days": _terms("day"), "sites": _terms("site")}}
         found = self._aggregate(self._within(ranked, self._matches), {"groups": request})
         buckets = {bucket["key"]: bucket for bucket in found["groups"]["buckets"]}
-        self._complete(ranked, _counts(found["groups"]))
+        self._complete(ranked, bucket_counts(found["groups"]))
         shown = {key: _one_of_each(hits)[: self._lookup.hits] for key, hits in ranked.items()}
         pages = self._database.numbered([hit.number for hits in shown.values() for hit in hits])
         return [
             FoundGroup(
                 group_id(self._searcher.doc(hits[0].address), self._lookup.group_by),
                 buckets[key]["doc_count"],
-                _counts(buckets[key]["days"]),
-                _counts(buckets[key]["sites"]),
+                bucket_counts(buckets[key]["days"]),
+                bucket_counts(buckets[key]["sites"]),
                 # A page may have been deleted since the index was last brought up to date.
                 [pages[hit.number] for hit in hits if hit.number in pages],
             )
@@ -163,9 +166,4 @@ class Finder:
 
 
 def _one_of_each(hits: list[Hit]) -> list[Hit]:
-    """One hit of each set of copies, in the place of the best: the original, if it is here."""
-    best: dict[int, Hit] = {}
-    for hit in hits:
-        if hit.copy not in best or hit.key == hit.copy:
-            best[hit.copy] = hit
-    return list(best.values())
+    return one_of_each(hits, lambda hit: (hit.key, hit.copy))

@@ -1,0 +1,133 @@
+"""One search in two requests: rank a page of groups, then describe just those."""
+
+from typing import Any
+
+from storyloom.model import StoredPage
+from storyloom.store.elastic import queries
+from storyloom.store.elastic.clients import Json
+from storyloom.store.elastic.cluster import Cluster
+from storyloom.store.elastic.documents import WHOLE_FIELDS, stored_of
+from storyloom.store.matching import (
+    FACET_SIZE,
+    Found,
+    FoundGroup,
+    Lookup,
+    Order,
+    bucket_counts,
+    one_of_each,
+)
+from storyloom.store.protocol import CLUSTERING_JOB
+
+_ALL = 65_000
+# Each shard offers this many buckets more than are wanted, so that the top ones are all counted.
+_MARGIN = 2000
+
+
+def _terms(field: str, size: int = _ALL) -> Json:
+    return {"terms": {"field": field, "size": size, "shard_size": size + _MARGIN}}
+
+
+def _sort(order: Order) -> list[Any]:
+    return ["_score" if order == "relevance" else {order: "desc"}]
+
+
+class Finder:
+    def __init__(self, cluster: Cluster, index: str, lookup: Lookup, title_boost: float) -> None:
+        self._cluster, self._index, self._lookup = cluster, index, lookup
+        self._field = f"{lookup.group_by}_key"
+        self._query = queries.scoring(lookup, title_boost)
+
+    def _search(self, body: Json) -> Any:
+        return self._cluster.search(self._index, body, quick=True)
+
+    def find(self) -> Found:
+        lookup = self._lookup
+        end = lookup.offset + lookup.limit
+        counts = {
+            "days": _terms("day"),
+            "clustered": {"filter": queries.handled_by(CLUSTERING_JOB)},
+        }
+        if lookup.facets:
+            counts |= {
+                "sites": _terms("site", FACET_SIZE),
+                "entities": _terms("entity", FACET_SIZE),
+            }
+        request: Json = {"query": self._query, "track_total_hits": True, "aggs": counts}
+        if lookup.group_order == "size":
+            counts["groups"] = _terms(self._field, end + 1)
+            request["size"] = 0
+        else:
+            request |= {
+                "from": lookup.offset,
+                "size": lookup.limit + 1,
+                "sort": _sort(lookup.group_order),
+            }
+            request |= {"collapse": {"field": self._field}, "stored_fields": "_none_"}
+        reply = self._search(request)
+        found, total = reply["aggregations"], reply["hits"]["total"]["value"]
+        ranked = [hit["fields"][self._field][0] for hit in reply["hits"]["hits"]]
+        ranked += list(bucket_counts(found.get("groups")))[lookup.offset :]
+        return Found(
+            total=total,
+            unclustered=total - found["clustered"]["doc_count"],
+            has_more=len(ranked) > lookup.limit,
+            days=bucket_counts(found["days"]),
+            sites=bucket_counts(found.get("sites")),
+            entities=bucket_counts(found.get("entities")),
+            groups=self._describe(ranked[: lookup.limit]),
+        )
+
+    def _within(self, keys: list[int]) -> Json:
+        return {"bool": {"must": self._query, "filter": {"terms": {self._field: keys}}}}
+
+    def _hits(self) -> Json:
+        return {
+            "size": self._lookup.hits,
+            "sort": _sort(self._lookup.hit_order),
+            "_source": WHOLE_FIELDS,
+        }
+
+    def _describe(self, keys: list[int]) -> list[FoundGroup]:
+        if not keys:
+            return []
+        parts = {"days": _terms("day"), "sites": _terms("site"), "hits": {"top_hits": self._hits()}}
+        groups = _terms(self._field, len(keys)) | {"aggs": parts}
+        reply = self._search(
+            {
+                "query": self._within(keys),
+                "size": 0,
+                "track_total_hits": False,
+                "aggs": {"groups": groups},
+            }
+        )
+        buckets = {bucket["key"]: bucket for bucket in reply["aggregations"]["groups"]["buckets"]}
+        # A run may have merged a group away between the two requests.
+        return [self._group(buckets[key]) for key in keys if key in buckets]
+
+    def _group(self, bucket: Json) -> FoundGroup:
+        hits = _pages(bucket["hits"])
+        group = getattr(hits[0].state, self._lookup.group_by)
+        if self._lookup.fold_reprints:
+            shown = _one_of_each(hits)
+            if len(shown) < len(hits) < bucket["doc_count"]:
+                request = {
+                    "query": self._within([bucket["key"]]),
+                    "collapse": {"field": "reprint_of_key"},
+                }
+                shown = _one_of_each([*hits, *_pages(self._search(request | self._hits()))])
+            hits = shown[: self._lookup.hits]
+        return FoundGroup(
+            group,
+            bucket["doc_count"],
+            bucket_counts(bucket["days"]),
+            bucket_counts(bucket["sites"]),
+            hits,
+        )
+
+
+def _pages(reply: Json) -> list[StoredPage]:
+    return [stored_of(hit["_source"]) for hit in reply["hits"]["hits"]]
+
+
+def _one_of_each(hits: list[StoredPage]) -> list[StoredPage]:
+    return one_of_each(hits, lambda hit: (hit.state.id, hit.state.reprint_of))

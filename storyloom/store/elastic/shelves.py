@@ -1,0 +1,76 @@
+"""Records, all in one small index."""
+
+from collections.abc import Collection, Mapping
+from hashlib import blake2b
+
+from storyloom.config import Config
+from storyloom.store.elastic.clients import Json
+from storyloom.store.elastic.cluster import Action, Cluster
+from storyloom.store.elastic.indexes import Indexes
+from storyloom.store.protocol import Fence
+
+_AT_ONCE, _MOST_SHELVES = 2000, 10_000
+
+
+def _record_id(shelf: str, key: str) -> str:
+    return blake2b(f"{shelf}\0{key}".encode(), digest_size=15).hexdigest()
+
+
+def _action(
+    shelf: str, key: str, value: bytes | None, options: Json, verb: str = "index"
+) -> Action:
+    name = _record_id(shelf, key)
+    if value is None:
+        return Action("delete", {"_id": name, **options}, tolerated=(404, 409))
+    source = {"id": name, "shelf": shelf, "key": key, "value": value.decode()}
+    return Action(verb, {"_id": name, **options}, source, tolerated=(409,))
+
+
+class Shelves:
+    def __init__(self, config: Config) -> None:
+        self._cluster = Cluster(config.elasticsearch, config.elasticsearch.search_seconds)
+        self._indexes = Indexes(self._cluster, config)
+
+    def close(self) -> None:
+        self._cluster.close()
+
+    def _refreshed_records(self) -> str:
+        self._cluster.call("POST", f"/{self._indexes.records}/_refresh")
+        return self._indexes.records
+
+    def records(self, shelf: str, keys: Collection[str] | None = None) -> dict[str, bytes]:
+        if keys is None:
+            body = {"query": {"term": {"shelf": shelf}}, "sort": ["id"]}
+            found = self._cluster.pages_of_hits(self._refreshed_records(), body, _AT_ONCE)
+        else:
+            found = self._cluster.get(
+                self._indexes.records, (_record_id(shelf, key) for key in keys), _AT_ONCE
+            )
+        return {each["_source"]["key"]: each["_source"]["value"].encode() for each in found}
+
+    def shelves(self) -> list[str]:
+        body = {"size": 0, "aggs": {"all": {"terms": {"field": "shelf", "size": _MOST_SHELVES}}}}
+        reply = self._cluster.search(self._refreshed_records(), body)
+        return [bucket["key"] for bucket in reply["aggregations"]["all"]["buckets"]]
+
+    def swap(self, shelf: str, key: str, old: bytes | None, new: bytes | None) -> bool:
+        index = self._indexes.records
+        found = next(self._cluster.get(index, [_record_id(shelf, key)], 1), None)
+        if (found and found["_source"]["value"].encode()) != old:
+            return False
+        if found:
+            action = _action(
+                shelf,
+                key,
+                new,
+                {"if_seq_no": found["_seq_no"], "if_primary_term": found["_primary_term"]},
+            )
+        else:
+            action = _action(shelf, key, new, {}, "create")
+        return old == new or not self._cluster.bulk(index, [action])
+
+    def _write(self, records: Mapping[tuple[str, str], bytes | None], fence: Fence) -> None:
+        # With the lease's token as the version, the engine itself refuses a former holder.
+        options = {"version": fence.token, "version_type": "external_gte"} if fence.token else {}
+        actions = (_action(*place, value, options) for place, value in records.items())
+        self._cluster.bulk(self._indexes.records, actions, fence.check)

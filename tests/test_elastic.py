@@ -1,0 +1,201 @@
+"""The store on a cluster that misbehaves, or that others use too."""
+
+import base64
+import json
+import random
+import time
+
+import pytest
+from msgspec.structs import replace
+
+from storyloom.config import ScheduleSettings
+from storyloom.errors import ConfigError, StoreError
+from tests.engines import OPENSEARCH, a_cluster, both_clients, require_server
+from tests.proxy import Proxy, no_fault
+from tests.support import SAMPLE, groups_of, hit_ids, sample_pages
+
+
+@pytest.fixture
+def proxy():
+    with Proxy(require_server(OPENSEARCH)) as proxy:
+        yield proxy
+
+
+@pytest.fixture
+def proxied(open_loom, place, proxy):
+    return lambda **more: open_loom(
+        elasticsearch=place("data")["elasticsearch"] | {"url": proxy.url} | more
+    )
+
+
+@both_clients
+def test_refused_requests_and_failed_items_lose_nothing(proxy, proxied, samples):
+    generator, injected = random.Random(4), set()
+
+    def fault(path, body, forward):
+        if generator.random() < 0.1:
+            injected.add("request")
+            return 429, b'{"error": {"type": "es_rejected_execution_exception"}}'
+        if "-pages/_bulk" not in path:
+            return forward(body)
+        lines = body.splitlines(keepends=True)
+        actions = [b"".join(lines[start : start + 2]) for start in range(0, len(lines), 2)]
+        statuses = [generator.choice([429, 503, *[None] * 8]) for _ in actions]
+        passed = b"".join(
+            action for action, status in zip(actions, statuses, strict=True) if not status
+        )
+        results = iter(json.loads(forward(passed)[1])["items"] if passed else [])
+        injected.update(filter(None, statuses))
+        items = [
+            {"update": {"_id": "?", "status": status, "error": {}}} if status else next(results)
+            for status in statuses
+        ]
+        return 200, json.dumps({"errors": True, "items": items}).encode()
+
+    proxy.fault, loom = fault, proxied()
+    assert loom.index(SAMPLE).added == len(sample_pages())
+    assert all(report.succeeded for report in loom.run("topics"))
+    assert groups_of(loom) == groups_of(samples("embedded"))
+    assert not loom.store.pending("topics")
+    assert injected == {"request", 429, 503}
+
+
+@both_clients
+def test_an_item_refused_for_good_is_an_error(proxy, proxied):
+    refusal = json.dumps(
+        {"items": [{"update": {"_id": "p", "status": 400, "error": {"type": "bad"}}}]}
+    )
+    proxy.fault = lambda path, body, forward: (
+        (200, refusal.encode()) if "-pages/_bulk" in path else forward(body)
+    )
+    with pytest.raises(StoreError, match=r"'p'.*bad"):
+        proxied().add([{"id": "p", "title": "x"}])
+
+
+@both_clients
+@pytest.mark.parametrize("flaw", [{"timed_out": True}, {"_shards": {"failed": 1}}])
+def test_a_partial_reply_is_an_error(proxy, proxied, flaw):
+    loom = proxied()
+    loom.add([{"title": "x"}])
+    proxy.fault = lambda path, body, forward: (
+        200,
+        json.dumps(json.loads(forward(body)[1]) | flaw).encode(),
+    )
+    with pytest.raises(StoreError, match="only a part"):
+        loom.search("x")
+
+
+@both_clients
+def test_credentials_are_sent_and_never_shown(proxy, proxied):
+    proxied(api_key="a2V5").search()
+    loom = proxied(username="user", password="hunter2")
+    loom.search()
+    assert {header for *_, header in proxy.seen} == {
+        "ApiKey a2V5",
+        f"Basic {base64.b64encode(b'user:hunter2').decode()}",
+    }
+    proxy.fault = lambda *_: (401, b'{"error": {"type": "security_exception"}}')
+    with pytest.raises(StoreError, match="401") as refused:
+        loom.search()
+    assert "hunter2" not in f"{refused.value} {loom.config!r}"
+
+
+@a_cluster
+def test_a_server_outlives_its_cluster(cli, proxy):
+    cli("index", SAMPLE)
+    cli.environment |= {
+        "STORYLOOM_ELASTICSEARCH__URL": proxy.url,
+        "STORYLOOM_ELASTICSEARCH__PASSWORD": "hunter2",
+        "STORYLOOM_ELASTICSEARCH__USERNAME": "u",
+    }
+    proxy.fault = lambda *_: None
+    with cli.serving() as http:
+        for _ in range(2):
+            proxy.fault = lambda *_: None
+            http.get("/healthz")
+            http.get("/readyz", status=503)
+            assert proxy.url not in str(http.get("/api/search", status=503))
+            proxy.fault = no_fault
+            assert http.get("/api/search")["total"] == len(sample_pages())
+            http.get("/readyz")
+    log = (cli.folder / "server.log").read_text()
+    assert "no answer" in log and "hunter2" not in log
+
+
+@both_clients
+def test_it_keeps_to_its_own_indexes(loom, open_loom, engines, engine):
+    prefix = loom.config.elasticsearch.prefix
+    taken = open_loom("taken")
+    strangers = [f"{prefix}-pages-old", f"{taken.config.elasticsearch.prefix}-pages"]
+    with engines.cluster(engine) as cluster:
+        for name in strangers:
+            cluster.call("PUT", f"/{name}", {"settings": {"number_of_replicas": 0}})
+        with pytest.raises(StoreError, match="not Storyloom's"):
+            taken.add([{"title": "x"}])
+        loom.add([{"title": "x"}])
+        loom.admin.reindex()
+        names = cluster.call("GET", f"/{prefix}-pages*/_alias")
+        assert len(names) == 2 and strangers[0] in names and f"{prefix}-pages-1" not in names
+
+
+@a_cluster
+def test_writers_lift_the_block_of_a_reindex_that_died(proxy, proxied, loom):
+    loom.add([{"id": "a", "title": "x"}])
+
+    def die_after_blocking(path, body, forward):
+        if "/_block/" in path:
+            proxy.fault = lambda *_: None
+        return forward(body)
+
+    proxy.fault = die_after_blocking
+    dying = proxied()
+    dying.config = replace(dying.config, schedule=ScheduleSettings(lease_seconds=1))
+    with pytest.raises(StoreError):
+        dying.admin.reindex()
+    loom.add([{"id": "b", "title": "x"}])
+    assert hit_ids(loom) == {"a", "b"}
+
+
+def test_the_wrong_client_is_told_the_right_one(open_loom):
+    with pytest.raises(ConfigError, match="opensearch"):
+        open_loom(elasticsearch={"url": require_server(OPENSEARCH)}).search()
+
+
+@a_cluster
+def test_another_index_is_followed_and_never_written_to(
+    open_loom, place, engines, engine, proxy, tmp_path
+):
+    index, now = f"{place()['elasticsearch']['prefix']}-theirs", int(time.time() * 1000)
+    source = engines.connection(engine) | {
+        "url": proxy.url,
+        "index": index,
+        "changed_at": "updated",
+    }
+    source |= {"query": {"term": {"public": True}}, "fields": {"title": "head.line"}}
+    loom = open_loom(data=str(tmp_path), elasticsearch={}, follow={"theirs": source})
+    with engines.cluster(engine) as cluster:
+
+        def put(name, title, minutes_ago, public=True):
+            page = {
+                "head": {"line": title},
+                "public": public,
+                "updated": now - 60_000 * minutes_ago,
+            }
+            cluster.call("PUT", f"/{index}/_doc/{name}", page, refresh="true")
+
+        cluster.call(
+            "PUT", f"/{index}", {"mappings": {"properties": {"updated": {"type": "date"}}}}
+        )
+        put("a", "first", 90), put("b", "draft", 80, public=False), put("bad", "", 70)
+        assert loom.run("follow")[0].counts == {"added": 1, "updated": 0, "failed": 1}
+        assert loom.run("follow")[0].status == "idle"
+        put("a", "second", 1)
+        loom.run("follow")
+        put("c", "searchable late", 2)
+        loom.run("follow")
+    assert {page.id: page.title for page in loom.export_pages()} == {
+        "theirs:a": "second",
+        "theirs:c": "searchable late",
+    }
+    assert "bad" in loom.admin.status().warnings[0]
+    assert all("/_search" in path for _, path, _ in proxy.seen)
