@@ -1,0 +1,69 @@
+"""What a caller may ask about interests. The names are those of the HTTP parameters."""
+
+from datetime import date
+from typing import Annotated, Literal, TypeAlias
+
+from msgspec import Meta, Struct, field
+
+from storyloom.config import Count, Fraction
+from storyloom.plugins.interests.settings import MOST_SUBTOPICS, Method
+from storyloom.search.request import MAX_QUERY_LENGTH, Filters, PageNumber, Values
+
+Words = Annotated[str, Meta(max_length=MAX_QUERY_LENGTH)]
+Size = Annotated[int, Meta(ge=1, le=1000)]
+Period: TypeAlias = Literal["day", "week", "month"]
+Layer: TypeAlias = Literal["keywords", "pages", "sites"]
+
+
+class Scope(Struct, forbid_unknown_fields=True, kw_only=True):
+    """Which pages are the event (by default, all), and how to mine them."""
+
+    topic: Annotated[str, Meta(min_length=1)] | None = None
+    q: Words = ""
+    from_day: date | None = field(default=None, name="from")
+    to_day: date | None = field(default=None, name="to")
+    lang: str | None = None
+    method: Method | None = None
+    subtopics: Annotated[int, Meta(ge=1, le=MOST_SUBTOPICS)] | None = None
+    rho: Fraction | None = None
+
+    def __post_init__(self) -> None:
+        self.filters()  # checks the days
+
+    def filters(self) -> Filters:
+        return Filters(
+            q=self.q, from_day=self.from_day, to_day=self.to_day, lang=self.lang, topic=self.topic
+        )
+
+
+class TimelineRequest(Scope, kw_only=True):
+    site: Values = []
+    period: Period | None = None
+
+
+class RankingRequest(Scope, kw_only=True):
+    subtopic: Count | None = None
+    words: Words = ""
+    size: Size = 20
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if (self.subtopic is None) != bool(self.words.strip()):
+            raise ValueError("a ranking needs either `subtopic` or `words`")
+
+
+class PagesRequest(Scope, kw_only=True):
+    subtopic: Count
+    site: Values = []
+    page: PageNumber = 1
+    size: Size = 20
+
+
+class GraphRequest(Scope, kw_only=True):
+    layer: Layer = "keywords"
+
+
+class TopicsRequest(Struct, forbid_unknown_fields=True, kw_only=True):
+    """How many of the mined topics to take, the largest first."""
+
+    size: Annotated[int, Meta(ge=1, le=200)] = 20

@@ -1,0 +1,208 @@
+"""What the interests API returns. Every list of weights is in the order of the sub-topics."""
+
+from datetime import date
+
+from msgspec import Struct, field
+from msgspec.structs import astuple
+
+from storyloom.plugins.interests.requests import Period
+from storyloom.plugins.interests.settings import Method
+
+
+class Subtopic(Struct):
+    id: int  # its place in the list, the largest first; it may change when pages do
+    label: str
+    keywords: list[str]
+    keyword_weights: list[float]
+    headline: str  # of a typical page
+    page: str  # that page's id
+    pages: int  # that are mainly about it
+    share: float
+
+
+class SiteInterests(Struct):
+    site: str
+    pages: int
+    interests: list[float]
+    counts: list[int]  # its pages, by what each is mainly about
+
+
+class LeftOut(Struct):
+    """Matching pages that no result counts, by cause."""
+
+    over_limit: int = 0
+    without_site: int = 0
+    other_language: int = 0
+    repeated_by_site: int = 0
+    without_keywords: int = 0
+
+    def __str__(self) -> str:
+        causes = (
+            "over the limit of pages",
+            "with no site",
+            "in another language",
+            "repeated by the same site",
+            "with no word to compare",
+        )
+        counts = zip(astuple(self), causes, strict=True)
+        return ", ".join(f"{count:,} {cause}" for count, cause in counts if count)
+
+
+class Communities(Struct):
+    pages: list[list[str]]
+    sites: list[list[str]]
+
+
+class Overview(Struct):
+    method: Method
+    topic: str | None = None
+    lang: str | None = None
+    pages: int = 0
+    reprints: int = 0  # of those pages
+    left_out: LeftOut = field(default_factory=LeftOut)
+    problem: str | None = None  # why there are no sub-topics
+    subtopics: list[Subtopic] = []
+    sites: list[SiteInterests] = []
+    communities: Communities | None = None  # from the two network methods
+
+
+class View(Struct, kw_only=True):
+    labels: list[str]  # of the sub-topics
+    problem: str | None
+
+
+class PeriodInterests(Struct):
+    start: date
+    pages: int
+    interests: list[float]
+
+
+class SiteTimeline(Struct):
+    site: str
+    periods: list[PeriodInterests]
+
+
+class Timeline(View):
+    period: Period
+    undated: int
+    periods: list[PeriodInterests]  # of `sites` together
+    sites: list[SiteTimeline]
+
+
+class RankedSite(Struct):
+    site: str
+    pages: int
+    matching_pages: int
+    interest: float
+    score: float  # the interest that so many pages make fairly sure
+
+
+class Ranking(View):
+    focus: list[float]  # how much of each sub-topic is what was asked for, from 0 to 1
+    sites: list[RankedSite]
+
+
+class Evidence(Struct):
+    id: str
+    site: str
+    title: str
+    url: str | None
+    published: str | None
+    weight: float
+
+
+class EvidencePages(View):
+    total: int
+    has_more: bool
+    pages: list[Evidence]
+
+
+class Outlier(Struct):
+    site: str
+    subtopic: int
+    pages: int
+    subtopic_pages: int
+    share: float
+    others_share: float
+    evidence: list[Evidence]
+
+
+class Outliers(View):
+    outliers: list[Outlier]
+    caution: str = "Leads for a person to check: a specialist or local site stands out too."
+
+
+class KeywordNode(Struct):
+    keyword: str
+    subtopic: int
+    weight: float
+
+
+class KeywordLink(Struct):
+    source: int  # a place in `nodes`
+    target: int
+    weight: float
+
+
+class KeywordNetwork(View):
+    nodes: list[KeywordNode]
+    links: list[KeywordLink]
+
+
+class Side(Struct):
+    """One site on one sub-topic, beside the other sites."""
+
+    subtopic: int
+    label: str
+    interest: float
+    pages: int
+    others_share: float
+    passed_over: bool
+
+
+class TopicProfile(Struct):
+    topic: str | None
+    label: str
+    pages: int
+    sides: list[Side]
+
+
+class SimilarSite(Struct):
+    site: str
+    topics: int
+    pages: int  # on the topics in common
+    overlap: float  # of the two sites' interests, from 0 to 1
+    score: float  # the same, lowered where there are few pages
+
+
+class SiteProfile(Struct):
+    site: str
+    problem: str | None
+    topics: list[TopicProfile]
+    similar: list[SimilarSite]
+
+
+class MinedTopic(Struct):
+    id: str
+    label: str
+    pages: int
+    sites: int
+    subtopics: int
+
+
+class MinedTopics(Struct):
+    total: int
+    topics: list[MinedTopic]
+
+
+class SiteStability(Struct):
+    site: str
+    day_pairs: int
+    similarity: float
+
+
+class Stability(Struct):
+    """The paper's Sim_s."""
+
+    problem: str | None
+    sites: list[SiteStability]
