@@ -102,7 +102,8 @@ def fit(event: Event, settings: InterestsSettings) -> Model:
     order = np.argsort(-(event.published @ model.pages).sum(axis=0), kind="stable")
     if not (settings.method == "wtm" and settings.subtopics):
         order = order[np.isin(order, model.pages.argmax(axis=1))]
-    model.subtopics = model.subtopics[order]
+    # A part of an event has columns for words that it never uses, and smoothing gives them weight.
+    model.subtopics = shares(model.subtopics[order] * (event.counts.sum(axis=0) > 0))
     model.pages, model.interests = shares(model.pages[:, order]), shares(model.interests[:, order])
     return model
 

@@ -59,7 +59,7 @@ def pruned(layer: Floats, neighbours: int = NEIGHBOURS) -> Graph:
     size = len(layer)
     nodes = np.arange(size)
     # A small layer would stay complete, and so show no communities.
-    count = min(neighbours, size // 4) + 1
+    count = min(neighbours, size // 4 + 1)
     strongest = np.vstack(
         [
             np.argpartition(-_off_diagonal(layer, start), count - 1, axis=1)[:, :count].copy()

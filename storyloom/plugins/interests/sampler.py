@@ -7,8 +7,50 @@ from numpy.random import Generator
 
 from storyloom.plugins.kernels import Array, Csr, compiled
 
+# Theta, and the numbers of words in each sub-topic by page and by keyword.
+State = tuple[Array, Array, Array]
 # Keeps products of phi and eta clear of subnormal numbers, on which processors are slow.
 _TINY = 1e-15
+_NEGLIGIBLE_DECAY = -math.log(_TINY)
+
+
+@compiled
+def run_sweeps(
+    sweeps: int,
+    data: tuple[Csr, Csr],
+    priors: tuple[float, float, float, Array],
+    state: State,
+    random: Generator,
+) -> State:
+    """Advance `state`, and return its sums over the sweeps.
+
+    On a small event, calling each step from Python would cost more than the step.
+    """
+    (counts, published), (alpha, beta, gamma, unused) = data, priors
+    theta, by_page, by_word = state
+    sums = np.zeros_like(theta), np.zeros_like(by_page), np.zeros_like(by_word)
+    eta, phi = np.empty_like(by_page), np.empty_like(by_word)
+    for _ in range(sweeps):
+        draw_phi(by_word, beta, unused, phi, random)
+        draw_theta(theta, published, by_page, alpha, gamma, random)
+        draw_eta(page_priors(theta, published, len(by_page), gamma), by_page, eta, random)
+        draw_assignments(counts, eta, phi, by_page, by_word, random)
+        np.add(sums[0], theta, sums[0])
+        np.add(sums[1], by_page, sums[1])
+        np.add(sums[2], by_word, sums[2])
+    return sums
+
+
+@compiled
+def page_priors(theta: Array, published: Csr, size: int, gamma: float) -> Array:
+    """Gamma x theta for each page. `published` holds each site's part in it, 1 unless reprinted."""
+    ends, pages, parts = published
+    priors = np.zeros((size, theta.shape[1]))
+    for site in range(len(theta)):
+        for at in range(ends[site], ends[site + 1]):
+            for topic in range(theta.shape[1]):
+                priors[pages[at], topic] += gamma * parts[at] * theta[site, topic]
+    return priors
 
 
 @compiled
@@ -17,25 +59,32 @@ def draw_assignments(
 ) -> None:
     """Equation 20. Only the numbers of words given to each sub-topic are kept."""
     ends, words, repeats = counts
-    size = eta.shape[1]
-    running = np.empty(size, np.float32)
+    running, mixture = np.empty(eta.shape[1], np.float32), np.empty(eta.shape[1], np.float32)
+    topics = np.empty(eta.shape[1], np.uint64)  # unsigned indices need no check for wrapping
     by_page[:] = 0
     by_word[:] = 0
     for page in range(len(ends) - 1):
-        mixture = eta[page]
+        size = 0  # most pages have a share in only one or two sub-topics
+        for topic in range(eta.shape[1]):
+            topics[size], mixture[size] = topic, eta[page, topic]
+            size += eta[page, topic] > 0
         for at in range(np.uint64(ends[page]), np.uint64(ends[page + 1])):
-            word = np.uint64(words[at])  # unsigned indices need no check for wrapping around
+            word = np.uint64(words[at])
+            if size == 1:
+                by_page[page, topics[0]] += repeats[at]
+                by_word[word, topics[0]] += repeats[at]
+                continue
             total = np.float32(0)
-            for topic in range(size):
-                total += mixture[topic] * phi[word, topic]
-                running[topic] = total
+            for place in range(size):
+                total += mixture[place] * phi[word, topics[place]]
+                running[place] = total
             for _ in range(int(repeats[at])):
                 target = np.float32(random.random()) * total
                 chosen = np.uint64(0)
-                for topic in range(size):  # counting beats a search, whose branch is unpredictable
-                    chosen += np.uint64(running[topic] < target)
-                by_page[page, chosen] += 1
-                by_word[word, chosen] += 1
+                for place in range(size - 1):  # a search would have an unpredictable branch
+                    chosen += np.uint64(running[place] < target)
+                by_page[page, topics[chosen]] += 1
+                by_word[word, topics[chosen]] += 1
 
 
 @compiled
@@ -69,14 +118,18 @@ def draw_phi(by_word: Array, beta: float, unused: Array, phi: Array, random: Gen
 
 @compiled
 def draw_eta(prior: Array, by_page: Array, eta: Array, random: Generator) -> None:
-    """Equation 19."""
+    """Equation 19, up to a factor for each page, which equation 20 does not see."""
     for page in range(len(eta)):
-        total = 0.0
         for topic in range(eta.shape[1]):
-            eta[page, topic] = random.standard_gamma(prior[page, topic] + by_page[page, topic])
-            total += eta[page, topic]
-        for topic in range(eta.shape[1]):
-            eta[page, topic] = max(eta[page, topic] / max(total, _TINY), _TINY)
+            shape = prior[page, topic] + by_page[page, topic]
+            if by_page[page, topic] > 0 or shape >= 1:
+                eta[page, topic] = max(random.standard_gamma(shape), _TINY)
+                continue
+            # Gamma(a) is Gamma(a + 1) * exp(-E / a), and that factor is mostly as good as 0.
+            decay = random.standard_exponential() / shape
+            eta[page, topic] = 0
+            if decay < _NEGLIGIBLE_DECAY:
+                eta[page, topic] = random.standard_gamma(shape + 1) * math.exp(-decay)
 
 
 @compiled

@@ -192,7 +192,11 @@ class Interests:
 
 def _checked(request: RequestT) -> RequestT:
     """A copy, within the limits that a Struct's constructor does not look at."""
-    return check_request(msgspec.to_builtins(request), type(request))
+    try:
+        values = msgspec.json.decode(msgspec.json.encode(request))
+    except UnicodeError:
+        raise InputError("a parameter is not valid Unicode") from None
+    return check_request(values, type(request))
 
 
 def _counting(condition: Condition) -> Lookup:
