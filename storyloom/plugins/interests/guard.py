@@ -8,7 +8,7 @@ from typing import Any
 from storyloom.errors import BusyError
 from storyloom.indexer.analysis import _follow_parent
 from storyloom.plugins.interests.settings import JOB
-from storyloom.plugins.lease import leased
+from storyloom.store.lease import leased
 from storyloom.store.protocol import Store
 
 _IDLE_SECONDS, _NICENESS = 300, 10

@@ -13,7 +13,8 @@ from storyloom.plugins.interests.settings import JOB, InterestsSettings
 from storyloom.plugins.jobs import results_shelf
 from storyloom.store.protocol import Among, Store
 
-RESULTS_SHELF, SUMMARY_SHELF, CACHE_SHELF = results_shelf(JOB), f"{JOB}.topics", f"{JOB}.cache"
+RESULTS_SHELF, SUMMARY_SHELF = results_shelf(JOB), f"{JOB}.topics"
+CACHE_SHELF = f"job.{JOB}.cache"  # backups leave out the `job.` shelves
 # A request has one slot, by its hash. So the cache is bounded with no bookkeeping to share.
 CACHE_SLOTS = 256
 

@@ -1,9 +1,7 @@
 """The read-only interests API."""
 
 from flask import Blueprint, Response
-from werkzeug.exceptions import TooManyRequests
 
-from storyloom.errors import BusyError
 from storyloom.plugins.interests.requests import (
     PagesRequest,
     RankingRequest,
@@ -12,9 +10,7 @@ from storyloom.plugins.interests.requests import (
     TopicsRequest,
 )
 from storyloom.plugins.interests.service import Interests
-from storyloom.server.replies import error_reply, parameters, reply
-
-_RETRY_SECONDS = 3
+from storyloom.server.replies import parameters, reply
 
 
 def interests_api(interests: Interests) -> Blueprint:
@@ -55,9 +51,5 @@ def interests_api(interests: Interests) -> Blueprint:
     @routes.get("/interests/profiles/<id:site>")
     def profile(site: str) -> Response:
         return reply(interests.profile(site, parameters(TopicsRequest)))
-
-    @routes.errorhandler(BusyError)
-    def busy(error: BusyError) -> Response:
-        return error_reply(TooManyRequests(str(error), retry_after=_RETRY_SECONDS))
 
     return routes
