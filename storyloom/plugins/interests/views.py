@@ -80,7 +80,7 @@ def rank_for_pages(mined: Mined, ids: Collection[str], size: int) -> Ranking:
     pages = [page for page in mined.pages if page.id in ids]
     rates = zip(_mean_weights(pages), _mean_weights(mined.pages), strict=bool(pages))
     part = len(pages) / max(len(mined.pages), 1)
-    focus = [round(min(1, part * own / usual), 4) if usual else 0.0 for own, usual in rates]
+    focus = [round(min(1.0, part * own / usual), 4) if usual else 0.0 for own, usual in rates]
     return _ranking(mined, focus, pages, size)
 
 
@@ -91,7 +91,7 @@ def _ranking(mined: Mined, focus: list[float], pages: Sequence[MinedPage], size:
     matching = Counter(page.site for page in pages)
     ranked = []
     for row in mined.overview.sites:
-        interest = min(1, sum(map(mul, row.interests, focus)))
+        interest = min(1.0, sum(map(mul, row.interests, focus)))
         score = round(_surely_at_least(interest, row.pages), 4)
         ranked.append(
             RankedSite(row.site, row.pages, matching[row.site], round(interest, 4), score)
@@ -104,7 +104,7 @@ def _surely_at_least(share: float, pages: int) -> float:
     """Wilson's lower bound, so that one page of one does not beat forty of fifty."""
     pull = _RANKING_DEVIATIONS**2 / pages
     spread = math.sqrt(pull * share * (1 - share) + pull**2 / 4)
-    return max(0, (share + pull / 2 - spread) / (1 + pull))
+    return max(0.0, (share + pull / 2 - spread) / (1 + pull))
 
 
 def evidence_pages(
