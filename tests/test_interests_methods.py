@@ -24,7 +24,7 @@ def bare_event(counts, published):
     return Event([], [], [""] * len(counts[0]), *matrices)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def event(sample):
     return prepare(list(sample.store.scan()), InterestsSettings())[1]
 
