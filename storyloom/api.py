@@ -27,6 +27,7 @@ from storyloom.store import open_store
 if TYPE_CHECKING:
     from storyloom.admin.commands import Admin
     from storyloom.indexer.pipeline import Indexer
+    from storyloom.plugins.interests.service import Interests
     from storyloom.plugins.registry import Registry
     from storyloom.plugins.run_log import JobReport
     from storyloom.plugins.stories.corrections import Corrections
@@ -61,6 +62,13 @@ class Storyloom:
         from storyloom.plugins.registry import Registry
 
         return Registry(self.config)
+
+    @cached_property
+    def interests(self) -> "Interests":
+        """Which site cares about which side of an event."""
+        from storyloom.plugins.interests.service import Interests
+
+        return Interests(self)
 
     def index(self, *paths: str | Path, watcher: Watcher | None = None) -> IndexReport:
         """Read files, folders or URLs. Bad records are in the report; the good ones are kept."""
