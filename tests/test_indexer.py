@@ -8,6 +8,7 @@ import msgspec
 import pytest
 
 from storyloom.indexer import analysis, pipeline
+from storyloom.indexer.report import Watcher
 from tests.support import SAMPLE, hit_ids, sample_pages, write_pages
 
 
@@ -33,9 +34,9 @@ def test_bad_records_are_named_and_good_ones_kept(cli, tmp_path):
         b'{"title": "cut off',
         b"",
         b"[1]",
-        b'{"headline_text": "no title"}',
+        b'{"caption": "no title"}',
         b'{"title": "x", "published": "someday"}',
-        b'{"title": "\xff"}',
+        '{"title": "台风登陆，多地停课'.encode() + b'\xff"}',
         b"[" * 100_000,
         b'{"title": "x", "deep": ' + b"[" * 40 + b"]" * 40 + b"}",
         b'{"title": {"en": "x"}}',
@@ -108,7 +109,10 @@ def test_a_page_needs_only_a_title_or_a_text(loom):
 
 
 def test_ids_come_from_the_normalised_url_or_the_content(loom):
-    same = ["https://www.a.example/x?id=1&utm_source=s#top", "http://a.example/x/?id=1"]
+    same = [
+        "https://www.a.example/x?id=1&utm_source=s#top",
+        "http://a.example/x/;jsessionid=9?id=1&from=rss",
+    ]
     loom.add({"title": url, "url": url} for url in [*same, "https://a.example/x?id=2"])
     loom.add({"title": "Same", "site": site} for site in ("one", "two", "one"))
     loom.add({"title": title, "url": "n/a"} for title in "ab")
@@ -143,3 +147,28 @@ def test_the_last_record_of_an_id_wins_across_batches(loom, monkeypatch):
     for _ in range(2):
         loom.add([{"id": "p", "title": "old"}, {"id": "p", "title": "new"}])
         assert loom.page("p").title == "new"
+
+
+def test_the_watcher_hears_what_became_of_each_page(loom):
+    heard = {}
+
+    class Listener(Watcher):
+        def page(self, line, page_id, outcome, reason=None):
+            heard[line] = page_id, outcome, reason
+
+    def admit(pages):
+        return {page.id: "blocked" for page in pages if page.title == "spam"}
+
+    loom.add([{"id": "same", "title": "a"}, {"id": "old", "title": "a"}])
+    given = [("same", "a"), ("old", "b"), ("new", "a"), ("new", "b"), ("bad", ""), ("no", "spam")]
+    indexer = pipeline.Indexer(loom.store, loom.config, [], Listener(), admit)
+    report = indexer.index_records(({"id": id, "title": title} for id, title in given), "api")
+    assert heard == {
+        1: ("same", "unchanged", None),
+        2: ("old", "updated", None),
+        3: ("new", "skipped", "replaced by a later record with the same id"),
+        4: ("new", "added", None),
+        6: ("no", "skipped", "blocked"),
+    }
+    assert (report.skipped["blocked"], report.problems[0].source) == (1, "api")
+    assert loom.store.count() == 3

@@ -16,6 +16,7 @@ from storyloom.plugins import (
     Job,
     JobContext,
     Reader,
+    Reading,
     Record,
     Settings,
     hookimpl,
@@ -34,7 +35,7 @@ class TickerSettings(Settings, frozen=True):
     fewest_stories: int = 1
 
 
-def read_wire(stream: BinaryIO) -> Iterator[Record | BadRecord]:
+def read_wire(stream: BinaryIO, reading: Reading) -> Iterator[Record | BadRecord]:
     for number, line in enumerate(stream, 1):
         published, bar, title = line.decode().partition("|")
         if bar:

@@ -6,8 +6,8 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future
-from functools import cache
-from typing import Self
+from functools import cache, partial
+from typing import Self, TypeVar
 
 from msgspec import Struct
 
@@ -16,6 +16,7 @@ from storyloom.model import Analysis, Page
 
 # Starting the workers takes about as long as analysing this much text.
 _CHARACTERS_BEFORE_POOL = 1_500_000
+T = TypeVar("T")
 
 
 class Analyser(Struct):
@@ -60,9 +61,14 @@ class AnalysisPool:
 
     def submit(self, pages: list[Page]) -> Callable[[], list[Analysis | str]]:
         """Start on the pages, and return a function that waits for the result."""
-        self._characters += sum(len(page.title) + len(page.text) + 50 for page in pages)
+        characters = sum(len(page.title) + len(page.text) + 50 for page in pages)
+        return self.start(partial(analyse, self._analysers, pages), characters)
+
+    def start(self, work: Callable[[], T], characters: int) -> Callable[[], T]:
+        """Like `submit`, for any picklable work that costs as much as analysing `characters`."""
+        self._characters += characters
         if self.workers == 1 or self._characters < _CHARACTERS_BEFORE_POOL:
-            return lambda: analyse(self._analysers, pages)
+            return work
         if self._executor is None:
             # Unlike multiprocessing, loky neither forks (a fork inherits our locks) nor runs the
             # caller's script again in each worker.
@@ -71,10 +77,10 @@ class AnalysisPool:
             self._executor = ProcessPoolExecutor(
                 self.workers, initializer=_follow_parent, initargs=(os.getpid(),)
             )
-        future = self._executor.submit(analyse, self._analysers, pages)
+        future = self._executor.submit(work)
         return lambda: self._result(future)
 
-    def _result(self, future: Future[list[Analysis | str]]) -> list[Analysis | str]:
+    def _result(self, future: Future[T]) -> T:
         try:
             return future.result()
         except BrokenExecutor as error:

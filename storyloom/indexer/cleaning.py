@@ -3,17 +3,23 @@
 import math
 import re
 from collections.abc import Mapping
-from hashlib import blake2b
+from datetime import date, timedelta, tzinfo
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from storyloom.config import Config
 from storyloom.errors import InputError
+from storyloom.indexer.columns import Columns, Fields, listed
 from storyloom.indexer.dates import read_published
-from storyloom.indexer.urls import normalise_url
+from storyloom.indexer.markup import without_markup
+from storyloom.indexer.records import DateOrder, Record
+from storyloom.indexer.urls import short_hash, url_id
 from storyloom.model import Page
 from storyloom.text.language import detect_language
 from storyloom.text.sites import SiteNamer, host_of
 
+UNUSED_DATE = "published_as_written"  # the key in `meta`
+MAX_DAYS_AHEAD = 7
 MAX_ID_BYTES = 480  # Elasticsearch takes 512, and a story id may add a suffix
 MAX_NESTING = 32
 _LONGEST = {
@@ -24,10 +30,7 @@ _LONGEST = {
     "text": 2_000_000,
     "lang": 35,
 }
-_PAGE_FIELDS = {*_LONGEST, "published"}
-# An exported row is known by having all of these; in any other record they are the caller's.
-_EXPORT_FIELDS = {"story", "topic", "reprint_of", "source", "meta"}
-_NO_DATE = {"", "nan", "nat", "null", "none", "n/a"}
+_NO_DATE = {"", "nan", "nat", "null", "none", "n/a", "#n/a", "na", "-", "--", "—", "无", "無"}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 
@@ -36,27 +39,47 @@ class PageCleaner:
     def __init__(self, config: Config) -> None:
         self._zone = config.zone
         self._site = SiteNamer(config.site_aliases)
+        self._site_zones = {
+            self._site(site): ZoneInfo(zone) for site, zone in config.site_time_zones.items()
+        }
+        self._last_day = (date.today() + timedelta(MAX_DAYS_AHEAD)).isoformat()
+        self._columns = Columns({})
 
     def __call__(self, fields: Mapping[str, Any], source: str | None) -> Page:
-        known, meta = _separate(fields)
+        return self.clean(self._columns.sort(Record(fields)), source)[0]
+
+    def clean(
+        self, fields: Fields, source: str | None, order: DateOrder | None = None
+    ) -> tuple[Page, str | None]:
+        """The page, and a warning if part of it could not be used."""
+        known, meta, warning = fields.known, fields.meta, None
         given = {name: _text(name, known.get(name)) for name in _LONGEST}
         title, text, url = given["title"], given["text"], given["url"]
+        if not fields.plain:
+            title, text = without_markup(title, one_line=True), without_markup(text)
         if not (title or text):
-            found = ", ".join(map(repr, list(fields)[:12])) or "none"
-            raise InputError(f"a page needs a `title` or a `text`; its fields are {found}")
+            found = listed([str(name) for name in (*known, *meta)])
+            raise InputError(
+                f"a page needs a `title` or a `text` that is not empty; it has {found}"
+            )
         if len(given["id"].encode()) > MAX_ID_BYTES or _CONTROL.search(given["id"]):
             raise InputError(
                 f"`id` must be at most {MAX_ID_BYTES} bytes, with no control characters"
             )
-        host = host_of(url) if url and not (given["id"] and given["site"]) else None
+        needs_host = not (given["id"] and given["site"]) or self._site_zones
+        host = host_of(url) if url and needs_host else None
         host = host if host and ("." in host or "//" in url) else None  # "n/a" is no URL
-        site = self._site(given["site"] or host or "") or None
-        published = known.get("published")
-        published = read_published(published, self._zone) if _is_given(published) else None
-        identity = given["id"] or _hash(
-            normalise_url(url) if host else f"{site}\n{published}\n{title}\n{text}"
+        site = self._site(given["site"] or host or _text("site", fields.credit)) or None
+        written, published = known.get("published"), None
+        if _is_given(written):
+            published = read_published(written, self._zone_of(site, host), order)
+        identity = given["id"] or (
+            url_id(url) if host else short_hash(f"{site}\n{published}\n{title}\n{text}")
         )
-        return Page(
+        if published and published[:10] > self._last_day:
+            warning = f"`published` {published[:10]} is in the future, so the page is undated"
+            published, meta = None, {**meta, UNUSED_DATE: written}
+        page = Page(
             id=identity,
             url=url or None,
             site=site,
@@ -68,34 +91,16 @@ class PageCleaner:
             meta=_storable(meta, MAX_NESTING) if meta else {},
             source=source,
         )
+        return page, warning
 
-
-def _hash(identity: str) -> str:
-    return blake2b(identity.encode(), digest_size=10).hexdigest()
+    def _zone_of(self, site: str | None, host: str | None) -> tzinfo:
+        if zones := self._site_zones:
+            return zones.get(site or "") or zones.get(self._site(host or "")) or self._zone
+        return self._zone
 
 
 def _is_given(value: object) -> bool:
     return value is not None and str(value).strip().lower() not in _NO_DATE
-
-
-def _separate(fields: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    if fields.keys() <= _PAGE_FIELDS:
-        return dict(fields), {}
-    known, meta = {}, {}
-    for name, value in fields.items():
-        usual = str(name).strip().lower()
-        if name in _PAGE_FIELDS or (
-            usual in _PAGE_FIELDS and usual not in fields and usual not in known
-        ):
-            known[usual] = value
-        else:
-            meta[name] = value
-    nested = meta.get("meta")
-    if not isinstance(nested, dict):
-        return known, meta
-    dropped = _EXPORT_FIELDS if _EXPORT_FIELDS - {"reprint_of"} <= meta.keys() else {"meta"}
-    others = {name: value for name, value in meta.items() if name not in dropped}
-    return known, nested | others if others.keys().isdisjoint(nested) else meta
 
 
 def _text(name: str, value: object) -> str:

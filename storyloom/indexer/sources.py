@@ -1,70 +1,80 @@
 """Files, folders, URLs and standard input as streams of bytes."""
 
-import gzip
-import io
+import os
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from io import BufferedReader
 from pathlib import Path, PurePosixPath
-from typing import Any, BinaryIO, cast
-from urllib.parse import urlsplit
+from typing import Any
 
-_GZIP_MAGIC = b"\x1f\x8b"
+from storyloom.indexer.streams import unpacked
+from storyloom.indexer.urls import is_web_url, without_password
+
 _TIMEOUT_SECONDS = 30
 
 
 class Source:
     def __init__(self, name: str) -> None:
         self.name = name
-        self._is_url = name.lower().startswith(("http://", "https://"))
-        self._is_file = not self._is_url and name != "-" and Path(name).is_file()
+        self.url: str | None = name if is_web_url(name) else None
+        # Unlike Path's methods, those of os.path take a name of any length.
+        self.is_file = not self.url and name != "-" and os.path.isfile(name)  # noqa: PTH113
         self._raw: Any = None
-        self.size = Path(name).stat().st_size if self._is_file else 0
+        self.size = Path(name).stat().st_size if self.is_file else 0
 
     @property
     def suffix(self) -> str:
-        path = self.name.partition("?")[0] if self._is_url else self.name
+        path = self.name.partition("?")[0] if self.url else self.name
         return PurePosixPath(path.lower().removesuffix(".gz")).suffix
 
     @property
     def shown(self) -> str:
         """The name for messages and for the store: valid text, with no password in it."""
-        if self._is_url and "@" in (host := urlsplit(self.name).netloc):
-            return self.name.replace(host, host.rpartition("@")[2], 1)
-        return self.name.encode(errors="replace").decode()
+        return without_password(self.name).encode(errors="replace").decode()
 
     @property
     def bytes_read(self) -> int:
-        if self._raw is None or not self._is_file:
+        if self._raw is None or not self.is_file:
             return 0
         return self.size if self._raw.closed else int(self._raw.tell())
 
     @contextmanager
-    def open(self) -> Iterator[BinaryIO]:
+    def open(self, allowed_networks: Sequence[str] = ()) -> Iterator[BufferedReader]:
         with ExitStack() as stack:
-            self._raw = stream = stack.enter_context(self._open_raw())
-            if stream.peek(2)[:2] == _GZIP_MAGIC:
-                stream = stack.enter_context(gzip.GzipFile(fileobj=stream))
-            yield cast(BinaryIO, stream)
+            if self.url:
+                from storyloom.indexer.fetching import Fetcher
 
-    def _open_raw(self) -> Any:
-        if self._is_url:
-            from urllib.request import urlopen
-
-            return io.BufferedReader(urlopen(self.name, timeout=_TIMEOUT_SECONDS))
-        if self.name == "-":
-            return open(sys.stdin.fileno(), "rb", closefd=False)
-        return Path(self.name).open("rb")
+                fetcher = Fetcher(allowed_networks, _TIMEOUT_SECONDS, deadline=None)
+                self.url, self._raw = stack.enter_context(fetcher.open(self.name, trusted=True))
+            elif self.name == "-":
+                self._raw = stack.enter_context(open(sys.stdin.fileno(), "rb", closefd=False))
+            else:
+                self._raw = stack.enter_context(Path(self.name).open("rb"))
+            yield unpacked(self._raw)
 
 
 def expand(name: str, suffixes: Collection[str]) -> tuple[list[Source], int]:
     """The sources that a name stands for, and how many files in a folder no reader takes."""
-    if not Path(name).is_dir():
+    if not os.path.isdir(name):  # noqa: PTH112
         return [Source(name)], 0
-    files = [
-        Source(str(path))
-        for path in sorted(Path(name).rglob("*"))
-        if path.is_file() and not any(part.startswith(".") for part in path.relative_to(name).parts)
-    ]
-    readable = [source for source in files if source.suffix in suffixes]
+    files = [Source(str(path)) for path in _files(Path(name))]
+    readable = [source for source in files if source.suffix in suffixes or not source.is_file]
     return readable, len(files) - len(readable)
+
+
+def _files(folder: Path) -> Iterator[Path]:
+    """All but hidden files, Excel's lock files and what a browser saves beside a page."""
+    try:
+        paths = sorted(folder.iterdir())
+    except OSError:
+        yield folder  # opening it will report the cause
+        return
+    beside_pages = {f"{path.stem}_files" for path in paths if path.suffix in (".html", ".htm")}
+    for path in paths:
+        if path.name.startswith((".", "~$")) or path.name in beside_pages:
+            continue
+        if path.is_file():
+            yield path
+        elif path.is_dir() and not path.is_symlink():
+            yield from _files(path)

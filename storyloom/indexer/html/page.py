@@ -1,0 +1,128 @@
+"""A web page as a record."""
+
+import re
+from collections.abc import Iterator
+from functools import cache, partial
+from io import BufferedReader
+from typing import Any
+from urllib.parse import urlsplit
+
+from storyloom.errors import InputError
+from storyloom.indexer.html.body import find_body
+from storyloom.indexer.html.headline import find_headline
+from storyloom.indexer.html.metadata import Metadata
+from storyloom.indexer.html.published import find_published
+from storyloom.indexer.html.tree import (
+    Element,
+    attribute,
+    lines_of,
+    one_line,
+    parse,
+    remove_unseen,
+    weight,
+)
+from storyloom.indexer.records import BadRecord, Deferred, Item, Outright, Reading, Record, Skipped
+from storyloom.indexer.streams import decode, read_whole
+from storyloom.indexer.urls import is_web_url, web_link
+
+_SAVED_FROM = re.compile(r"<!--\s*(?:saved from url=\(\d+\)|Page saved with \w+\s+url: )(\S+)")
+_FRONT_PATH = re.compile(r"/*(?:(?:index|default|home)\.\w+)?")
+_AUTHOR_LINE = re.compile(r"作者\s*[:：]\s*(?!来源|來源)([\w·]{2,12})(?:\s|$)")
+_SHORTEST_ARTICLE = 150
+_LONGEST_NAME = 100
+
+
+def read_html(stream: BufferedReader, reading: Reading) -> Iterator[Item]:
+    yield Deferred(read_page, read_whole(stream), (reading.url, reading.options.encoding))
+
+
+def read_page(content: bytes, url: str | None, encoding: str | None = None) -> Outright:
+    fields, _ = extract(decode(content, encoding), url)
+    if not (fields["title"] or fields["text"]):
+        return Skipped("web pages with no text")
+    return Record(fields, kind="page")
+
+
+def read_crawled_page(content: bytes, url: str, encoding: str | None = None) -> Outright:
+    """A crawl has front pages and lists too, which nobody chose."""
+    try:
+        fields, is_article = extract(decode(content, encoding), url)
+    except InputError as error:
+        return BadRecord(f"{url[:200]}: {error}")
+    return Record(fields, kind="page") if is_article else Skipped("pages that are not articles")
+
+
+def extract(markup: str, url: str | None) -> tuple[dict[str, Any], bool]:
+    """The page's fields, and whether it looks like an article."""
+    document = parse(markup)
+    metadata = Metadata(document)
+    remove_unseen(document)
+    if url is None and (saved := _SAVED_FROM.search(markup[:2000])):
+        url = web_link(saved[1], None)
+    claimed = [*metadata.canonical, *metadata.tags("ogurl"), *metadata.linked("url")]
+    links = [link for written in claimed if (link := web_link(written, url))]
+    address = next((link for link in links if _may_stand_for(link, url)), url)
+    headline = find_headline(document, metadata)
+    lines = cache(partial(lines_of, document))
+    published = find_published(document, metadata, lines, headline, markup, address)
+    extras = {
+        "author": _author(document, metadata, lines() if "作者" in markup else []),
+        "image": web_link(
+            _first(metadata.tags("ogimage twitterimage"), metadata.linked("image", "url")),
+            url or address,
+        ),
+        "site_name": _first(metadata.tags("ogsitename sitename"), metadata.linked("publisher")),
+        "description": _first(metadata.tags("ogdescription description")),
+    }
+    is_marked = metadata.declares_article or bool(published and _is_printed(headline, lines()))
+    text = find_body(document, headline)
+    fields = {"url": address, "title": headline, "text": text or extras["description"]}
+    if address is None:
+        fields["site"] = urlsplit(links[0]).hostname if links else extras["site_name"]
+    fields |= {"published": published} | {name: value for name, value in extras.items() if value}
+    return fields, is_marked and weight(text) >= _SHORTEST_ARTICLE and not (url and _is_front(url))
+
+
+def feed_links(markup: str, url: str) -> list[str]:
+    """The feeds that a page announces."""
+    kinds = re.compile(r"rss|atom|feed\+json")
+    links = parse(markup).css("link[rel~=alternate i][type][href]")
+    written = [
+        attribute(link, "href") for link in links if kinds.search(attribute(link, "type").lower())
+    ]
+    return [link for href in written if (link := web_link(href, url))]
+
+
+def _is_front(url: str) -> bool:
+    parts = urlsplit(url)
+    return not parts.query and bool(_FRONT_PATH.fullmatch(parts.path))
+
+
+def _may_stand_for(canonical: str, url: str | None) -> bool:
+    """Some sites name their front page, or a script without its query, on every article."""
+    if _is_front(canonical):
+        return False
+    claimed, real = urlsplit(canonical), urlsplit(url or "")
+    drops_query = real.query and not claimed.query and claimed.path == real.path
+    return not (drops_query and re.search(r"/\D*\.(?:php|aspx?|jsp|do|cgi)$", claimed.path))
+
+
+def _is_printed(headline: str, lines: list[str]) -> bool:
+    """A list's title is a word or two; an article's is a sentence that stands in the page."""
+    return weight(headline) >= 15 and any(headline[:8] in line for line in lines)
+
+
+def _author(document: Element, metadata: Metadata, lines: list[str]) -> str:
+    printed = document.css("[itemprop=author] [itemprop=name], [itemprop=author], [rel=author]")
+    names = [
+        ", ".join(metadata.linked("author")),
+        *metadata.tags("author articleauthor dccreator byl"),
+        *(one_line(element.text()) for element in printed[:3]),
+        *(match[1] for line in lines if "作者" in line and (match := _AUTHOR_LINE.search(line))),
+    ]
+    usable = [name for name in names if 0 < len(name) < _LONGEST_NAME and not is_web_url(name)]
+    return _first(usable).removeprefix("By ")
+
+
+def _first(*lists: list[str]) -> str:
+    return next((value for values in lists for value in values), "")

@@ -1,0 +1,211 @@
+"""From inputs to clean pages, with a report of whatever is left behind. Stores nothing."""
+
+import zlib
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
+from io import BufferedReader
+from itertools import groupby, repeat
+from typing import Any, NamedTuple
+
+from storyloom.config import Config
+from storyloom.errors import InputError
+from storyloom.indexer.analysis import AnalysisPool
+from storyloom.indexer.cleaning import PageCleaner
+from storyloom.indexer.columns import Columns, Fields
+from storyloom.indexer.date_order import DateColumn
+from storyloom.indexer.records import (
+    BadRecord,
+    DateOrder,
+    Deferred,
+    Item,
+    Outright,
+    Reader,
+    Reading,
+    ReadOptions,
+    Record,
+    Skipped,
+)
+from storyloom.indexer.report import MAX_KEPT_PROBLEMS, IndexReport, Problem, Watcher
+from storyloom.indexer.sources import Source, expand
+from storyloom.indexer.streams import decode
+from storyloom.model import Page
+
+_DEFAULT_READER = "csv"  # the one format with no mark of its own
+_SNIFFED_BYTES = 4096
+_DEFERRED_BYTES = 4_000_000  # go to a worker at a time
+_BYTES_PER_CHARACTER = 20  # parsing this much HTML costs about as much as analysing a character
+_PAGE_MARKS = ("title", "text", "url")
+Sourced = tuple[str | None, Outright]
+
+
+class Entry(NamedTuple):
+    page: Page
+    line: int | None
+
+
+class Intake:
+    def __init__(
+        self, config: Config, pool: AnalysisPool, watcher: Watcher, options: ReadOptions
+    ) -> None:
+        self._config, self._pool, self._watcher, self._options = config, pool, watcher, options
+        self._cleaner, self._columns = PageCleaner(config), Columns(options.columns)
+        self.report = IndexReport()
+        self._unread: deque[Source] = deque()
+        self._bytes_read = self._bytes_in_all = 0
+
+    def from_paths(self, names: Iterable[str], readers: Mapping[str, Reader]) -> Iterator[Entry]:
+        wanted = self._options.format
+        if wanted and wanted not in readers:
+            raise InputError(f"no format is named {wanted!r}; there are: {', '.join(readers)}")
+        by_suffix = {suffix: reader for reader in readers.values() for suffix in reader.suffixes}
+        for name in names:
+            sources, unreadable = expand(name, by_suffix)
+            if not sources:
+                self.refuse(name, None, f"no file here ends in {', '.join(by_suffix)}")
+            self._unread += sources
+            self._bytes_in_all += sum(source.size for source in sources)
+            self.report.skip("files that no reader takes", unreadable)
+
+        def items() -> Iterator[tuple[str, Item]]:
+            while self._unread:
+                source = self._unread[0]
+                reader = readers[wanted] if wanted else by_suffix.get(source.suffix)
+                yield from zip(repeat(source.shown), self._read(source, reader, readers))
+                self._bytes_read += self._unread.popleft().size
+
+        return self._entries(_resolved(items(), self._pool))
+
+    def from_records(
+        self, records: Iterable[Mapping[str, Any] | Record], source: str | None
+    ) -> Iterator[Entry]:
+        return self._entries(
+            (source, _as_record(fields, line)) for line, fields in enumerate(records, 1)
+        )
+
+    def progress(self) -> tuple[int, int]:
+        """The bytes read, and the bytes in all."""
+        current = self._unread[0].bytes_read if self._unread else 0
+        return self._bytes_read + current, self._bytes_in_all
+
+    def refuse(self, source: str | None, line: int | None, cause: str) -> None:
+        problem = Problem(source or "records", line, cause)
+        self.report.failed += 1
+        if self.report.failed <= MAX_KEPT_PROBLEMS:
+            self.report.problems.append(problem)
+        self._watcher.problem(problem)
+
+    def _read(
+        self, source: Source, reader: Reader | None, readers: Mapping[str, Reader]
+    ) -> Iterator[Item]:
+        try:
+            with source.open(self._config.index.allowed_networks) as stream:
+                if not stream.peek():
+                    yield Skipped("empty files")
+                    return
+                reader = reader or _recognise(stream, readers)
+                yield from reader.read(stream, Reading(self._options, source.url))
+        except Exception as error:
+            yield _failure(error, f"reader `{reader.name}`" if reader else "reading")
+
+    def _entries(self, items: Iterable[Sourced]) -> Iterator[Entry]:
+        for (source, part), group in groupby(items, _place):
+            place = f"{source}, sheet {part}" if part else source
+            dates: DateColumn[tuple[Fields, int | None]] = DateColumn()
+            order = self._options.date_order
+            for _, item in group:
+                if isinstance(item, Record):
+                    fields = self._columns.sort(item)
+                    written = fields.known.get("published")
+                    if item.kind == "row" and not any(map(fields.known.get, _PAGE_MARKS)):
+                        self.report.skip("rows with no title, text or URL")  # totals, notes
+                    elif order or not dates.holds((fields, item.line), written, item.line):
+                        yield from self._clean(fields, item.line, source, place, order)
+                elif isinstance(item, BadRecord):
+                    self.refuse(place, item.line, item.cause)
+                else:
+                    self.report.skip(item.reason)
+            for fields, line in dates.release():
+                if cause := dates.objection(fields.known.get("published")):
+                    self.refuse(place, line, cause)
+                else:
+                    yield from self._clean(fields, line, source, place, dates.order)
+
+    def _clean(
+        self,
+        fields: Fields,
+        line: int | None,
+        source: str | None,
+        place: str | None,
+        order: DateOrder | None,
+    ) -> list[Entry]:
+        try:
+            page, warning = self._cleaner.clean(fields, source, order)
+        except InputError as error:
+            self.refuse(place, line, str(error))
+            return []
+        if warning:
+            problem = Problem(place or "records", line, warning)
+            if len(self.report.warnings) < MAX_KEPT_PROBLEMS:
+                self.report.warnings.append(problem)
+            self._watcher.warning(problem)
+        return [Entry(page, line)]
+
+
+def _place(item: Sourced) -> tuple[str | None, str | None]:
+    return item[0], getattr(item[1], "part", None)
+
+
+def _as_record(fields: object, line: int) -> Record | BadRecord:
+    if isinstance(fields, Record):
+        return fields
+    return Record(fields, line) if isinstance(fields, Mapping) else BadRecord("not a mapping", line)
+
+
+def _recognise(stream: BufferedReader, readers: Mapping[str, Reader]) -> Reader:
+    start = decode(stream.peek()[:_SNIFFED_BYTES]).lstrip().lower()
+    fitting = (each for each in readers.values() if each.recognises and each.recognises(start))
+    return next(fitting, readers[_DEFAULT_READER])
+
+
+def _failure(error: Exception, culprit: str) -> BadRecord:
+    if isinstance(error, OSError | EOFError | zlib.error | UnicodeError | InputError):
+        return BadRecord(f"cannot read it: {getattr(error, 'strerror', None) or error}")
+    return BadRecord(f"{culprit} failed: {error!r}")
+
+
+def _resolved(items: Iterable[tuple[str, Item]], pool: AnalysisPool) -> Iterator[Sourced]:
+    """Do the deferred work on the pool, keeping the records in order."""
+    waiting: deque[Callable[[], list[Sourced]]] = deque()
+    chunk: list[tuple[str, Deferred]] = []
+    size = 0
+
+    def finished(leaving: int) -> Iterator[Sourced]:
+        nonlocal chunk, size
+        if chunk:
+            waiting.append(pool.start(partial(_parse, chunk), size // _BYTES_PER_CHARACTER))
+            chunk, size = [], 0
+        while len(waiting) > leaving:
+            yield from waiting.popleft()()
+
+    for source, item in items:
+        if isinstance(item, Deferred):
+            chunk.append((source, item))
+            size += len(item.content) + _SNIFFED_BYTES
+            if size >= _DEFERRED_BYTES:
+                yield from finished(leaving=2 * pool.workers)
+            continue
+        if (chunk or waiting) and not isinstance(item, Skipped):
+            yield from finished(leaving=0)
+        yield source, item
+    yield from finished(leaving=0)
+
+
+def _parse(chunk: list[tuple[str, Deferred]]) -> list[Sourced]:
+    parsed: list[Sourced] = []
+    for source, work in chunk:
+        try:
+            parsed.append((source, work.parse(work.content, *work.arguments)))
+        except Exception as error:
+            parsed.append((source, _failure(error, "parsing")))
+    return parsed
