@@ -1,0 +1,140 @@
+"""Poll feeds side by side, index what each brings as it arrives, and set its next poll."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
+from urllib.parse import urlsplit
+
+import msgspec
+from msgspec.structs import replace
+
+from storyloom.errors import InputError
+from storyloom.indexer.fetching import FetchError
+from storyloom.indexer.report import IndexReport
+from storyloom.plugins.feeds.manners import Guest
+from storyloom.plugins.feeds.subscriptions import ENTRIES_SHELF, Feed, Feeds, PollReport
+from storyloom.plugins.feeds.visit import Seen, Visit, visit
+
+_THREADS = 32
+_LONGEST_BACK_OFF = timedelta(hours=6)
+_LONGEST_RETRY_AFTER = timedelta(days=1)
+_decode_seen = msgspec.json.Decoder(list[Seen]).decode
+logger = logging.getLogger(__name__)
+
+
+def poll(feeds: Feeds, wanted: Sequence[Feed]) -> PollReport:
+    store, settings = feeds.loom.store, feeds.settings
+    guest = Guest(settings, feeds.loom.config.index.allowed_networks)
+    memories = store.records(ENTRIES_SHELF, [feed.id for feed in wanted])
+
+    def look(feed: Feed) -> Visit:
+        known = _decode_seen(memories.get(feed.id, b"[]"))
+        return visit(feed, known, guest, settings.article_seconds)
+
+    report = PollReport(len(wanted))
+    threads = ThreadPoolExecutor(_THREADS)
+    try:
+        visits = {threads.submit(look, feed): feed for feed in _in_turn(wanted)}
+        for future in as_completed(visits):
+            feed = visits.pop(future)
+            try:
+                result = future.result()
+            except Exception as error:  # whatever one feed does to a parser, the others go on
+                cause = str(error) if isinstance(error, InputError) else repr(error)
+                report.errors[feed.shown_url] = cause = cause[:300]
+                logger.debug("feed %s failed", feed.shown_url, exc_info=True)
+                _note_failure(feeds, feed, cause, error)
+            else:
+                _index(feeds, result, report.pages)
+                _note_success(feeds, result, memories.get(feed.id))
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)
+    return report
+
+
+def _in_turn(feeds: Sequence[Feed]) -> list[Feed]:
+    """Healthy feeds first and the hosts in turn, so that no queue at one host fills the threads."""
+    counts: Counter[str | None] = Counter()
+
+    def place(feed: Feed) -> tuple[bool, int]:
+        host = urlsplit(feed.url).hostname
+        counts[host] += 1
+        return feed.failures > 0, counts[host]
+
+    return sorted(feeds, key=place)
+
+
+def _index(feeds: Feeds, result: Visit, total: IndexReport) -> None:
+    # Another feed may have brought the same article, perhaps in full.
+    present = feeds.loom.store.digests(result.first_glimpses)
+    records = [record for record in result.records if record.fields["id"] not in present]
+    total.unchanged += len(present)
+    if records:
+        report = feeds.loom.add(records, source=result.feed.shown_url)
+        total.include(report)
+        for problem in (*report.problems, *report.warnings):
+            logger.warning("%s", problem)
+
+
+def _note_success(feeds: Feeds, result: Visit, memory: bytes | None) -> None:
+    """This comes after the pages are stored, so a crash repeats a poll and loses nothing."""
+    learnt, now = result.feed, _now()
+
+    def changed(feed: Feed | None) -> Feed | None:
+        if feed is None or feed.full_text != learnt.full_text:  # removed or changed meanwhile
+            return feed
+        return replace(
+            learnt,
+            url=feed.url,
+            every_minutes=feed.every_minutes,
+            trusted=feed.trusted,
+            last_success=now,
+            next_poll=now if result.unfinished else now + _interval(feeds, feed),
+            failures=0,
+            error=None,
+        )
+
+    if result.seen is not None:
+        feeds.loom.store.swap(ENTRIES_SHELF, learnt.id, memory, msgspec.json.encode(result.seen))
+    if feeds.change(learnt.id, changed) is None:
+        feeds.forget_entries(learnt.id)
+
+
+def _note_failure(feeds: Feeds, polled: Feed, cause: str, error: Exception) -> None:
+    def changed(feed: Feed | None) -> Feed | None:
+        if feed is None:
+            return None
+        interval = _interval(feeds, feed)
+        back_off = min(interval * 2 ** min(feed.failures, 10), max(interval, _LONGEST_BACK_OFF))
+        return replace(
+            feed,
+            failures=feed.failures + 1,
+            error=cause,
+            next_poll=_now() + max(back_off, min(_retry_after(error), _LONGEST_RETRY_AFTER)),
+            # The site may have moved its feed, so ask its page again.
+            found_at=None,
+            validators={} if feed.found_at else feed.validators,
+        )
+
+    feeds.change(polled.id, changed)
+
+
+def _now() -> datetime:
+    return datetime.now(UTC).replace(microsecond=0)
+
+
+def _interval(feeds: Feeds, feed: Feed) -> timedelta:
+    return timedelta(minutes=feed.every_minutes or feeds.settings.every_minutes)
+
+
+def _retry_after(error: Exception) -> timedelta:
+    written = error.retry_after.strip() if isinstance(error, FetchError) else ""
+    with suppress(ValueError, TypeError, OverflowError):
+        if written.isdigit():
+            return timedelta(seconds=int(written))
+        return parsedate_to_datetime(written) - _now()
+    return timedelta()

@@ -1,0 +1,164 @@
+"""The list of feeds, each with how its polling stands."""
+
+import re
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Annotated, cast
+
+import msgspec
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from storyloom.config import Settings
+from storyloom.errors import InputError, NotFoundError
+from storyloom.indexer.report import IndexReport
+from storyloom.indexer.urls import short_hash, web_link, without_password
+
+if TYPE_CHECKING:
+    from storyloom.api import Storyloom
+
+FEEDS_JOB = "feeds"
+FEEDS_SHELF, ENTRIES_SHELF = "sources.feeds", "sources.feed-entries"
+MAX_MINUTES = 43_200
+_LONGEST_URL = 2000
+
+
+class FeedsSettings(Settings, frozen=True):
+    every_minutes: Annotated[int, Meta(ge=1, le=MAX_MINUTES)] = 10
+    timeout_seconds: Annotated[float, Meta(gt=0, le=600)] = 20.0
+    host_pause_seconds: Annotated[float, Meta(ge=0, le=600)] = 1.0
+    article_seconds: Annotated[float, Meta(gt=0, le=3600)] = 30.0
+
+
+class Feed(Struct):
+    id: str
+    url: str  # with its password, if it has one: show `shown_url`
+    title: str = ""
+    full_text: bool = False
+    every_minutes: int | None = None  # None follows the settings
+    trusted: bool = True  # whether the operator chose the URL, which may then be private
+    found_at: str | None = None  # the feed that `url`, a web page, announces
+    entries: int = 0
+    last_success: datetime | None = None
+    next_poll: datetime | None = None
+    failures: int = 0  # in a row
+    error: str | None = None
+    validators: dict[str, str] = {}  # the headers of a conditional request
+
+    @property
+    def shown_url(self) -> str:
+        return without_password(self.url)
+
+
+class PollReport(Struct):
+    polled: int = 0
+    errors: dict[str, str] = {}  # by URL
+    pages: IndexReport = msgspec.field(default_factory=IndexReport)
+
+
+_decode = msgspec.json.Decoder(Feed).decode
+
+
+class Feeds:
+    """The feeds of one store. A feed is named by its URL or its id."""
+
+    def __init__(self, loom: "Storyloom") -> None:
+        self.loom, self._store = loom, loom.store
+
+    @property
+    def settings(self) -> FeedsSettings:
+        return cast(FeedsSettings, self.loom.registry.job_settings[FEEDS_JOB])
+
+    def all(self) -> list[Feed]:
+        feeds = map(_decode, self._store.records(FEEDS_SHELF).values())
+        return sorted(feeds, key=lambda feed: feed.shown_url)
+
+    def due(self) -> list[Feed]:
+        now = datetime.now(UTC)
+        return [feed for feed in self.all() if feed.next_poll is None or feed.next_poll <= now]
+
+    def get(self, name: str) -> Feed:
+        keys = [name.encode(errors="replace").decode(), _feed_id(_completed(name))]
+        for data in self._store.records(FEEDS_SHELF, keys).values():
+            return _decode(data)
+        raise NotFoundError(f"no feed has the URL or id {without_password(name)!r}")
+
+    def add(
+        self,
+        url: str,
+        *,
+        full_text: bool | None = None,
+        every_minutes: int | None = None,
+        title: str = "",
+        trusted: bool = True,
+    ) -> Feed:
+        """Follow a feed, or a page that announces one. Of a known feed, change what is given."""
+        url = checked_url(url)
+        if every_minutes is not None and not 1 <= every_minutes <= MAX_MINUTES:
+            raise InputError(f"a feed is polled every 1 to {MAX_MINUTES:,} minutes")
+
+        def changed(old: Feed | None) -> Feed:
+            feed = old or Feed(_feed_id(url), url, title[:200], trusted=trusted)
+            return replace(
+                feed,
+                url=url,
+                full_text=feed.full_text if full_text is None else full_text,
+                every_minutes=every_minutes or feed.every_minutes,
+                trusted=feed.trusted or trusted,
+                next_poll=None,
+                validators={},
+            )
+
+        return cast(Feed, self.change(_feed_id(url), changed))
+
+    def remove(self, name: str) -> Feed:
+        """Stop polling a feed. Its pages stay."""
+        feed = self.get(name)
+        self.change(feed.id, lambda _: None)
+        self.forget_entries(feed.id)
+        return feed
+
+    def forget_entries(self, feed_id: str) -> None:
+        entries = self._store.records(ENTRIES_SHELF, [feed_id]).get(feed_id)
+        self._store.swap(ENTRIES_SHELF, feed_id, entries, None)
+
+    def change(self, feed_id: str, changed: Callable[[Feed | None], Feed | None]) -> Feed | None:
+        """Rewrite a feed's record, starting again if another process wrote it meanwhile."""
+        while True:
+            old = self._store.records(FEEDS_SHELF, [feed_id]).get(feed_id)
+            feed = changed(_decode(old) if old else None)
+            new = msgspec.json.encode(feed) if feed else None
+            if self._store.swap(FEEDS_SHELF, feed_id, old, new):
+                return feed
+
+    def poll(self, feeds: Sequence[Feed]) -> PollReport:
+        """Poll these now, due or not, and index what is new."""
+        if not feeds:
+            return PollReport()
+        from storyloom.plugins.feeds.polling import poll
+
+        return poll(self, feeds)
+
+    def warnings(self) -> list[str]:
+        return [
+            f"feed {feed.shown_url}: {feed.error} (failed polls in a row: {feed.failures})"
+            for feed in self.all()
+            if feed.error
+        ]
+
+
+def checked_url(written: str) -> str:
+    url = _completed(written)
+    if not web_link(url, None) or len(url) > _LONGEST_URL or not url.isprintable():
+        raise InputError(f"{without_password(written)[:100]!r} is not an http(s) URL")
+    return url
+
+
+def _completed(url: str) -> str:
+    url = re.sub(r"^feed:(?=http)", "", url.strip())
+    url = re.sub(r"^feed://", "http://", url)
+    return f"https://{url}" if re.match(r"[\w-]+(?:\.[\w-]+)+(?::\d+)?(?:/|$)", url) else url
+
+
+def _feed_id(url: str) -> str:
+    return short_hash(without_password(url))[:12]
