@@ -1,17 +1,73 @@
-"""The command that writes pages out."""
+"""The command that writes pages and stories out."""
+
+import os
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
 
 import click
 
-from storyloom.cli.session import Session, json_option, pass_session, print_json_lines
+from storyloom.cli.options import QUERY_SETTINGS, filter_options, joined_query
+from storyloom.cli.session import Session, json_option, pass_session, tell
+from storyloom.errors import InputError
+
+_FORMATS = ("jsonl", "csv", "xlsx")
 
 
-@click.command()
-@click.argument("what", type=click.Choice(["pages"]))
+@click.command(context_settings=QUERY_SETTINGS)
+@click.argument("what", type=click.Choice(["pages", "stories"]))
+@click.argument("words", metavar="[QUERY]...", nargs=-1)
+@click.option("--query", default="", help="The same as QUERY.")
+@filter_options
+@click.option(
+    "--format", "form", type=click.Choice(_FORMATS), help="Default: by --output, or jsonl."
+)
+@click.option("--output", type=Path, metavar="FILE", help="Default: standard output.")
 @json_option
 @pass_session
-def export(session: Session, what: str, as_json: bool) -> None:
-    """Write every page as JSON Lines, which `index` reads back."""
-    print_json_lines(session.loom.export_pages())
+def export(
+    session: Session,
+    /,
+    what: Any,
+    words: tuple[str, ...],
+    query: str,
+    form: Any,
+    output: Path | None,
+    as_json: bool,
+    **filters: Any,
+) -> None:
+    """Write every matching page or story; all of them by default."""
+    if "-o" in words:
+        raise click.UsageError("-o would leave out the word 'o'; the option is --output")
+    suffix = output.suffix.lower().removeprefix(".") if output else None
+    form = form or (suffix if suffix in _FORMATS else "jsonl")
+    if form == "xlsx" and output is None and sys.stdout.isatty():
+        raise click.UsageError("a workbook is not for the terminal: give --output FILE")
+    query = joined_query((*words, query)).strip()
+    pieces = session.loom.export(what, query, format=form, **filters)
+    if output:
+        _save(pieces, output)
+        tell(f"Wrote {output}.")
+    else:
+        sys.stdout.buffer.writelines(pieces)
+        sys.stdout.buffer.flush()
+
+
+def _save(pieces: Iterable[bytes], path: Path) -> None:
+    """A failed export leaves an earlier file of that name as it was."""
+    is_device = path.exists() and not path.is_file()
+    draft = path if is_device else path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        with draft.open("wb") as file:
+            file.writelines(pieces)
+        if not is_device:
+            draft.replace(path.resolve())
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    finally:
+        if not is_device and draft.exists():
+            draft.unlink()
 
 
 COMMANDS = (export,)
