@@ -5,7 +5,7 @@ from pathlib import Path
 
 from benchmarks.harness import DEFAULT_DATA, Bench
 
-NAMES = ("indexing", "searching", "stories", "live", "interests")
+NAMES = ("indexing", "reading", "searching", "stories", "live", "interests")
 
 
 def main() -> None:

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import json
+import os
 import re
 import statistics
 import time
@@ -64,11 +65,13 @@ def _saved_pages(bench: Bench) -> None:
             packed = gzip.compress(link + content.removeprefix(b"\xef\xbb\xbf"), 1)
             (copies / f"{copy}-{path.name}").write_bytes(packed)
     paths = sorted(copies.iterdir())
-    start = time.perf_counter()
+    start, before = time.perf_counter(), os.times()
     for path in paths:
         _trafilatura(path)
     peer = time.perf_counter() - start
     cost = command(bench.folder(), "index", copies)
+    used = [new - old for new, old in zip(os.times(), before, strict=True)]
+    print(f"processor time: trafilatura {sum(used[:2]):.1f} s, index {sum(used[2:4]):.1f} s")
     print(f"trafilatura, text only, on {len(paths):,} pages: {len(paths) / peer:.0f} pages/s")
     print(f"index: {len(paths) / cost.seconds:.0f} pages/s ({cost})")
     print(f"index of {len(originals)}: {command(bench.folder(), 'index', originals[0].parent)}")

@@ -9,9 +9,12 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import msgspec
 
 from storyloom.config import Config, load_config
+from storyloom.exporting import Format, Subject, export
+from storyloom.indexer.records import ReadOptions, Record
 from storyloom.indexer.report import IndexReport, Watcher
 from storyloom.search.details import page_detail, page_row, story_detail
 from storyloom.search.request import (
+    Filters,
     SearchRequest,
     StoryRequest,
     TopicRequest,
@@ -27,6 +30,7 @@ from storyloom.store import open_store
 if TYPE_CHECKING:
     from storyloom.admin.commands import Admin
     from storyloom.indexer.pipeline import Indexer
+    from storyloom.plugins.feeds.subscriptions import Feeds
     from storyloom.plugins.interests.service import Interests
     from storyloom.plugins.registry import Registry
     from storyloom.plugins.run_log import JobReport
@@ -70,23 +74,35 @@ class Storyloom:
 
         return Interests(self)
 
-    def index(self, *paths: str | Path, watcher: Watcher | None = None) -> IndexReport:
+    def index(
+        self, *paths: str | Path, watcher: Watcher | None = None, options: ReadOptions | None = None
+    ) -> IndexReport:
         """Read files, folders or URLs. Bad records are in the report; the good ones are kept."""
-        return self._indexer(watcher).index_paths(map(str, paths), self.registry.readers)
+        return self._indexer(watcher, options).index_paths(map(str, paths), self.registry.readers)
 
     def add(
-        self, pages: Iterable[Mapping[str, Any]], *, watcher: Watcher | None = None
+        self,
+        pages: Iterable[Mapping[str, Any] | Record],
+        *,
+        watcher: Watcher | None = None,
+        source: str | None = None,
     ) -> IndexReport:
         """Like `index`, for pages that you hold as dicts."""
-        return self._indexer(watcher).index_records(pages)
+        return self._indexer(watcher).index_records(pages, source)
 
-    def _indexer(self, watcher: Watcher | None) -> "Indexer":
+    def _indexer(self, watcher: Watcher | None, options: ReadOptions | None = None) -> "Indexer":
         from storyloom.admin.analysers import note_analysers
         from storyloom.indexer.pipeline import Indexer
 
         note_analysers(self)
         analysers = list(self.registry.analysers.values())
-        return Indexer(self.store, self.config, analysers, watcher or Watcher())
+        return Indexer(self.store, self.config, analysers, watcher or Watcher(), options=options)
+
+    @property
+    def feeds(self) -> "Feeds":
+        from storyloom.plugins.feeds.subscriptions import Feeds
+
+        return Feeds(self)
 
     def run(
         self, *jobs: str, full: bool = False, algorithm: str | None = None
@@ -118,15 +134,7 @@ class Storyloom:
     ) -> SearchResult:
         """The arguments are those of `GET /api/search`."""
         values = {
-            "q": q,
-            "from": from_day,
-            "to": to_day,
-            "site": _several(site),
-            "entity": _several(entity),
-            "lang": lang,
-            "story": story,
-            "topic": topic,
-            "meta": {name: _several(wanted) for name, wanted in (meta or {}).items()},
+            **_filters(q, from_day, to_day, site, entity, lang, story, topic, meta),
             "group": group,
             "sort": sort,
             "page": page,
@@ -207,6 +215,25 @@ class Storyloom:
     def export_pages(self) -> Iterator[PageRow]:
         return map(page_row, self.store.scan())
 
+    def export(
+        self,
+        what: Subject = "pages",
+        q: str = "",
+        *,
+        format: Format = "jsonl",
+        from_day: date | str | None = None,
+        to_day: date | str | None = None,
+        site: str | Sequence[str] = (),
+        entity: str | Sequence[str] = (),
+        lang: str | None = None,
+        story: str | None = None,
+        topic: str | None = None,
+        meta: Mapping[str, str | Sequence[str]] | None = None,
+    ) -> Iterator[bytes]:
+        """Every match as a file, in pieces. The filters are those of `search`."""
+        values = _filters(q, from_day, to_day, site, entity, lang, story, topic, meta)
+        return export(self.searcher, what, check_request(values, Filters), format)
+
     def result(self, job: str, key: str) -> Any:
         """What a job saved under `key`, or None."""
         from storyloom.plugins.jobs import results_shelf
@@ -217,3 +244,18 @@ class Storyloom:
 
 def _several(values: str | Sequence[str]) -> Any:
     return [values] if isinstance(values, str) else values
+
+
+def _filters(*values: Any) -> dict[str, Any]:
+    q, from_day, to_day, site, entity, lang, story, topic, meta = values
+    return {
+        "q": q,
+        "from": from_day,
+        "to": to_day,
+        "site": _several(site),
+        "entity": _several(entity),
+        "lang": lang,
+        "story": story,
+        "topic": topic,
+        "meta": {name: _several(wanted) for name, wanted in (meta or {}).items()},
+    }

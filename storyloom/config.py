@@ -3,6 +3,7 @@
 import os
 import tomllib
 from collections.abc import Mapping
+from ipaddress import ip_network
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -51,6 +52,11 @@ class IndexSettings(Settings, frozen=True):
     workers: Count = 0
     filter_fields: tuple[str, ...] = ()
     retention_days: Count = 0
+    allowed_networks: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        for network in self.allowed_networks:
+            ip_network(network, strict=False)
 
 
 class SearchSettings(Settings, frozen=True):
@@ -118,6 +124,7 @@ class Config(Settings, frozen=True):
     time_zone: str = "UTC"
     plugins: tuple[str, ...] = ()
     site_aliases: dict[str, str] = {}
+    site_time_zones: dict[str, str] = {}
     text: TextSettings = field(default_factory=TextSettings)
     index: IndexSettings = field(default_factory=IndexSettings)
     search: SearchSettings = field(default_factory=SearchSettings)
@@ -130,12 +137,14 @@ class Config(Settings, frozen=True):
     algorithms: dict[str, dict[str, Any]] = {}
 
     def __post_init__(self) -> None:
-        try:
-            ZoneInfo(self.time_zone)
-        except (ZoneInfoNotFoundError, ValueError, OSError):
-            raise ValueError(
-                f"`time_zone` {self.time_zone!r} is not an IANA name such as 'Asia/Shanghai'"
-            ) from None
+        zones = {f"site_time_zones.{site}": zone for site, zone in self.site_time_zones.items()}
+        for setting, zone in {"time_zone": self.time_zone, **zones}.items():
+            try:
+                ZoneInfo(zone)
+            except (ZoneInfoNotFoundError, ValueError, OSError):
+                raise ValueError(
+                    f"`{setting}` {zone!r} is not an IANA name such as 'Asia/Shanghai'"
+                ) from None
 
     @property
     def zone(self) -> ZoneInfo:

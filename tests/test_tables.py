@@ -130,6 +130,17 @@ def test_a_source_names_the_site_if_nothing_else_does():
     assert [page.site for page in pages] == ["新华网", "a.example"]
 
 
+def test_a_likely_name_does_not_spoil_a_record():
+    record = {
+        "_id": {"oid": "1"},
+        "title": "台风登陆",
+        "content": [{"a": 1}],
+        "language": "Chinese",
+    }
+    [page], _ = read(json.dumps(record), "a.jsonl")
+    assert (page.lang, list(page.meta)) == ("zh", ["_id", "content"])
+
+
 def test_a_stray_quote_or_separator_costs_one_row_at_most():
     table = 'title,desk\n"Open,a\n"Yes" she said,b\nOne, two,c\n"Two\nlines",d\nLast,e\n'
     pages, report = read(table)

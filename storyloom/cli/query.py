@@ -5,6 +5,7 @@ from typing import Any
 import click
 from msgspec.structs import astuple
 
+from storyloom.cli.options import QUERY_SETTINGS, filter_options, joined_query
 from storyloom.cli.session import (
     Session,
     counted,
@@ -17,28 +18,9 @@ from storyloom.cli.session import (
 from storyloom.search.results import ResultGroup, SearchResult, Span
 
 
-def _named_values(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, list[str]]:
-    values: dict[str, list[str]] = {}
-    for name, equals, value in (pair.partition("=") for pair in pairs):
-        if not equals:
-            raise click.BadParameter(f"{name!r} is not NAME=VALUE")
-        values.setdefault(name, []).append(value)
-    return values
-
-
-# Unknown options pass through, and there is no -h, so that `-word` can exclude a word.
-@click.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+@click.command(context_settings=QUERY_SETTINGS)
 @click.argument("words", metavar="[QUERY]...", nargs=-1)
-@click.option("--from", "from_day", metavar="DAY", help="The first day, as 2021-03-24.")
-@click.option("--to", "to_day", metavar="DAY", help="The last day.")
-@click.option("--site", multiple=True, help="Any of these sites.")
-@click.option("--entity", multiple=True, help="All of these entities.")
-@click.option("--lang", help="zh, en, ...")
-@click.option("--story", metavar="ID", help="Only this story.")
-@click.option("--topic", metavar="ID", help="Only this topic.")
-@click.option(
-    "--meta", metavar="NAME=VALUE", multiple=True, callback=_named_values, help="An extra field."
-)
+@filter_options
 @click.option("--group", type=click.Choice(["story", "topic", "none"]), default="story")
 @click.option(
     "--sort", type=click.Choice(["relevance", "newest", "oldest", "size"]), default="relevance"
@@ -52,10 +34,7 @@ def _named_values(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, li
 @pass_session
 def search(session: Session, /, words: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Search for words, "phrases", -exclusions, a OR b, site:NAME. No query lists top stories."""
-    for word in words:
-        if word.startswith("--"):
-            raise click.NoSuchOption(word)
-    result = session.loom.search(" ".join(words), **options)
+    result = session.loom.search(joined_query(words), **options)
     if as_json:
         print_json(result)
     else:

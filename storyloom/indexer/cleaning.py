@@ -86,8 +86,7 @@ class PageCleaner:
             title=title,
             text=text,
             published=published,
-            lang=re.split("[-_]", given["lang"].lower())[0]
-            or detect_language(f"{title} {text[:200]}"),
+            lang=_language_code(given["lang"]) or detect_language(f"{title} {text[:200]}"),
             meta=_storable(meta, MAX_NESTING) if meta else {},
             source=source,
         )
@@ -97,6 +96,12 @@ class PageCleaner:
         if zones := self._site_zones:
             return zones.get(site or "") or zones.get(self._site(host or "")) or self._zone
         return self._zone
+
+
+def _language_code(written: str) -> str | None:
+    """A table may say "English" or 中文, where the text itself is the better guide."""
+    code = re.split("[-_]", written.lower())[0]
+    return code if code.isascii() and len(code) <= 3 else None
 
 
 def _is_given(value: object) -> bool:

@@ -15,7 +15,7 @@ _USUAL_NAMES = {
     "id": "id",
     "url": """url link articleurl weburl pageurl newsurl permalink canonicalurl sourceurl href
         链接 网址 原文链接 文章链接 新闻链接 链接地址 连结 网页链接 原文地址""",
-    "site": """site sitename website publisher publication outlet sourcename sourcedomain domain
+    "site": """site sitename website publisher publication outlet sourcename sourcedomain
         网站 站点 媒体 网站名称 媒体名称 站点名称 来源网站""",
     "title": """title headline articletitle newstitle webtitle headlinetext heading
         标题 新闻标题 文章标题 题目""",
@@ -95,7 +95,7 @@ class Columns:
             meta = {name: value for name, value in cells if value != ""}
         else:
             for field, name in own:  # only a likely name, and what it holds says otherwise
-                if isinstance(known[field], dict | bool) and name_key(name) != field:
+                if str(name).strip().lower() != field and _is_structure(known[field]):
                     meta[name] = known.pop(field)
         credit = fields[credit_name] if credit_name else ""
         credit = credit if isinstance(credit, str) and len(credit) < _LONGEST_CREDIT else ""
@@ -114,7 +114,15 @@ class Columns:
         own = self.match(names, is_table)
         others = [name for name in names if name not in own.values()]
         credits = [name for name in others if name_key(name) in _CREDITS]
+        if "story_label" in names:  # our own export, whose `source` is a file
+            credits = []
         return list(own.items()), others, credits[0] if credits else None
+
+
+def _is_structure(value: object) -> bool:
+    if isinstance(value, list):
+        return not all(isinstance(item, str) for item in value)
+    return isinstance(value, dict | bool)
 
 
 def _trimmed(cell: Any) -> Any:

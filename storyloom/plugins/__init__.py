@@ -2,7 +2,7 @@
 
 from storyloom.config import Settings
 from storyloom.indexer.analysis import Analyser
-from storyloom.indexer.records import BadRecord, Reader, Record
+from storyloom.indexer.records import BadRecord, Reader, Reading, Record, Skipped
 from storyloom.plugins.hooks import hookimpl
 from storyloom.plugins.jobs import Algorithm, Job, JobContext
 
@@ -13,7 +13,9 @@ __all__ = [
     "Job",
     "JobContext",
     "Reader",
+    "Reading",
     "Record",
     "Settings",
+    "Skipped",
     "hookimpl",
 ]

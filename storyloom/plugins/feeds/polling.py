@@ -18,6 +18,7 @@ from storyloom.indexer.report import IndexReport
 from storyloom.plugins.feeds.manners import Guest
 from storyloom.plugins.feeds.subscriptions import ENTRIES_SHELF, Feed, Feeds, PollReport
 from storyloom.plugins.feeds.visit import Seen, Visit, visit
+from storyloom.plugins.jobs import polling
 
 _THREADS = 32
 _LONGEST_BACK_OFF = timedelta(hours=6)
@@ -27,6 +28,7 @@ logger = logging.getLogger(__name__)
 
 
 def poll(feeds: Feeds, wanted: Sequence[Feed]) -> PollReport:
+    polling.set(True)  # by hand too, a poll must not bring back deleted pages
     store, settings = feeds.loom.store, feeds.settings
     guest = Guest(settings, feeds.loom.config.index.allowed_networks)
     memories = store.records(ENTRIES_SHELF, [feed.id for feed in wanted])

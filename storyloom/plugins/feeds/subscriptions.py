@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextvars import copy_context
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated, cast
 
@@ -13,6 +14,7 @@ from storyloom.config import Settings
 from storyloom.errors import InputError, NotFoundError
 from storyloom.indexer.report import IndexReport
 from storyloom.indexer.urls import short_hash, web_link, without_password
+from storyloom.store.records import raw_record
 
 if TYPE_CHECKING:
     from storyloom.api import Storyloom
@@ -119,13 +121,13 @@ class Feeds:
         return feed
 
     def forget_entries(self, feed_id: str) -> None:
-        entries = self._store.records(ENTRIES_SHELF, [feed_id]).get(feed_id)
+        entries = raw_record(self._store, ENTRIES_SHELF, feed_id)
         self._store.swap(ENTRIES_SHELF, feed_id, entries, None)
 
     def change(self, feed_id: str, changed: Callable[[Feed | None], Feed | None]) -> Feed | None:
         """Rewrite a feed's record, starting again if another process wrote it meanwhile."""
         while True:
-            old = self._store.records(FEEDS_SHELF, [feed_id]).get(feed_id)
+            old = raw_record(self._store, FEEDS_SHELF, feed_id)
             feed = changed(_decode(old) if old else None)
             new = msgspec.json.encode(feed) if feed else None
             if self._store.swap(FEEDS_SHELF, feed_id, old, new):
@@ -137,7 +139,7 @@ class Feeds:
             return PollReport()
         from storyloom.plugins.feeds.polling import poll
 
-        return poll(self, feeds)
+        return copy_context().run(poll, self, feeds)
 
     def warnings(self) -> list[str]:
         return [
