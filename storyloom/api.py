@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -91,12 +91,14 @@ class Storyloom:
         return self._indexer(watcher).index_records(pages, source)
 
     def _indexer(self, watcher: Watcher | None, options: ReadOptions | None = None) -> "Indexer":
+        from storyloom.admin.admission import refusals
         from storyloom.admin.analysers import note_analysers
         from storyloom.indexer.pipeline import Indexer
 
         note_analysers(self)
         analysers = list(self.registry.analysers.values())
-        return Indexer(self.store, self.config, analysers, watcher or Watcher(), options=options)
+        admit = partial(refusals, self.store, self.config)
+        return Indexer(self.store, self.config, analysers, watcher or Watcher(), admit, options)
 
     @property
     def feeds(self) -> "Feeds":
