@@ -5,7 +5,20 @@ from pathlib import Path
 
 from benchmarks.harness import DEFAULT_DATA, Bench
 
-NAMES = ("indexing", "reading", "searching", "stories", "live", "interests")
+NAMES = (
+    "indexing",
+    "reading",
+    "searching",
+    "stories",
+    "live",
+    "interests",
+    "interfaces",
+    "elastic",
+    "scaling",
+    "shapes",
+    "million",
+    "load",
+)
 
 
 def main() -> None:

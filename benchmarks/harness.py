@@ -2,6 +2,8 @@
 
 import gzip
 import json
+import os
+import secrets
 import statistics
 import subprocess
 import sys
@@ -9,16 +11,21 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from functools import cached_property
+from contextlib import closing, contextmanager, suppress
 from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import psutil
 
+from storyloom.config import ClusterSettings
+from storyloom.store.elastic.cluster import Cluster
+
 DEFAULT_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 STORY_SETS = ("en-politics", "en-incidents", "en-headlines", "zh-events", "zh-stream")
+CLUSTER = os.environ.get("TEST_OPENSEARCH_URL")  # as .ci/with-opensearch sets it
+STORES = ("embedded", "opensearch") if CLUSTER else ("embedded",)
+TOKEN = secrets.token_hex(16)
 Row = dict[str, Any]
 
 
@@ -30,16 +37,32 @@ class Cost(NamedTuple):
         return f"{self.seconds:.2f} s, {self.megabytes:,.0f} MB"
 
 
+class Loaded(NamedTuple):
+    folder: Path
+    pages: int
+    costs: dict[str, Cost]
+
+
+def cluster() -> Cluster:
+    return Cluster(ClusterSettings(url=CLUSTER or "", client="opensearch"))
+
+
 class Bench:
     def __init__(self, data: Path) -> None:
         self.data = data
         self.missed: list[str] = []
         self._scratch = tempfile.TemporaryDirectory()
+        self._prefix = f"benchmark-{secrets.token_hex(4)}"
+        self._stores: dict[tuple[str, str], Loaded] = {}
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
+        if CLUSTER:
+            with closing(cluster()) as engine:
+                for name in engine.call("GET", f"/{self._prefix}*/_alias"):
+                    engine.call("DELETE", f"/{name}")
         self._scratch.cleanup()
 
     def warm_up(self) -> None:
@@ -48,8 +71,15 @@ class Bench:
         command(folder, "index", self.path("stories/zh-events"))
         command(folder, "run")
 
-    def folder(self) -> Path:
-        return Path(tempfile.mkdtemp(dir=self._scratch.name))
+    def folder(self, store: str = "embedded") -> Path:
+        """Commands run in it have a new, empty store of that kind."""
+        folder = Path(tempfile.mkdtemp(dir=self._scratch.name))
+        settings = 'data = "data"\n'
+        if store != "embedded":
+            settings += f'[elasticsearch]\nurl = "{CLUSTER}"\nclient = "opensearch"\nreplicas = 0\n'
+            settings += f'prefix = "{self._prefix}-{folder.name}"\n'
+        (folder / "config.toml").write_text(settings)
+        return folder
 
     def path(self, name: str) -> Path:
         return self.data / f"{name}.jsonl.gz"
@@ -62,22 +92,34 @@ class Bench:
         return dict(json.loads((self.data / f"{name}.gold.json").read_bytes()))
 
     def write(self, pages: Iterable[Row]) -> Path:
-        path = self.folder() / "pages.jsonl"
+        path = Path(tempfile.mkdtemp(dir=self._scratch.name)) / "pages.jsonl"
         with path.open("w", encoding="utf-8") as file:
             file.writelines(json.dumps(page, ensure_ascii=False) + "\n" for page in pages)
         return path
 
-    @cached_property
+    def loaded(self, store: str = "embedded", size: str = "year") -> Loaded:
+        """zh-year, or its last tenth, with all plugins run. Shared, so add no pages to it."""
+        if (store, size) not in self._stores:
+            pages = sorted(self.pages("speed/zh-year"), key=lambda page: page["published"])
+            pages = pages if size == "year" else pages[-len(pages) // 10 :]
+            folder = self.folder(store)
+            costs = {
+                "index": command(folder, "index", self.write(pages)),
+                "run": command(folder, "run"),
+            }
+            print(f"{store}, {len(pages):,} pages: index {costs['index']}; run {costs['run']}")
+            if (store, size) == ("embedded", "year"):
+                self.target(
+                    "zh-year peak memory, MB",
+                    max(cost.megabytes for cost in costs.values()),
+                    most=2000,
+                )
+            self._stores[store, size] = Loaded(folder, len(pages), costs)
+        return self._stores[store, size]
+
+    @property
     def year(self) -> Path:
-        """A store of zh-year, clustered. Benchmarks share it, so none may write to it."""
-        folder = self.folder()
-        indexing = command(folder, "index", self.path("speed/zh-year"))
-        running = command(folder, "run", "stories")
-        print(f"zh-year: index {indexing}; stories {running}")
-        self.target(
-            "zh-year peak memory, MB", max(indexing.megabytes, running.megabytes), most=2000
-        )
-        return folder
+        return self.loaded().folder
 
     def target(self, name: str, value: float, least: float = 0, most: float = float("inf")) -> None:
         met = least <= value <= most
@@ -115,13 +157,23 @@ def memory(pid: int) -> int:
     return 0
 
 
+class Connection(HTTPConnection):
+    pid: int  # the server's
+
+
 @contextmanager
-def server(folder: Path) -> Iterator[HTTPConnection]:
+def server(folder: Path, **environment: str) -> Iterator[Connection]:
+    """The schedule is off unless `environment` turns it on."""
     arguments = _arguments(("serve", "--port", 0))
-    with subprocess.Popen(arguments, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
+    settings = {"STORYLOOM_SCHEDULE__ENABLED": "false", "STORYLOOM_SERVER__ADMIN_TOKEN": TOKEN}
+    settings |= {"STORYLOOM_SERVER__LOG_LEVEL": "warning"} | environment
+    with subprocess.Popen(
+        arguments, cwd=folder, stdout=subprocess.PIPE, text=True, env=os.environ | settings
+    ) as process:
         try:
             assert process.stdout
-            connection = HTTPConnection(process.stdout.readline().split("//")[1].strip())
+            connection = Connection(process.stdout.readline().split("//")[1].strip())
+            connection.pid = process.pid
             get(connection, "/healthz")
             time.sleep(1)  # the other workers are still loading
             yield connection
@@ -130,13 +182,18 @@ def server(folder: Path) -> Iterator[HTTPConnection]:
             process.terminate()
 
 
-def get(connection: HTTPConnection, path: str) -> bytes:
-    connection.request("GET", path)
+def get(connection: HTTPConnection, path: str, body: object = None) -> bytes:
+    """With a body, an admin's POST."""
+    if body is None:
+        connection.request("GET", path)
+    else:
+        headers = {"Authorization": f"Bearer {TOKEN}", "Content-Type": "application/json"}
+        connection.request("POST", path, json.dumps(body), headers)
     response = connection.getresponse()
-    body = response.read()
-    if response.status != 200:
-        sys.exit(f"{path}: {response.status} {body!r}")
-    return body
+    reply = response.read()
+    if response.status >= 300:
+        sys.exit(f"{path}: {response.status} {reply!r}")
+    return reply
 
 
 class Latency(NamedTuple):

@@ -17,7 +17,7 @@ from storyloom.text.scripts import simplify
 FEWEST_MATCHES, MOST_MATCHES = 10, 50_000
 
 
-def query_words(pages: Sequence[Row], count: int) -> list[str]:
+def query_words(pages: Sequence[Row], count: int, seed: int = 2027) -> list[str]:
     """Words whose numbers of pages are spread evenly on a log scale, in random order."""
     frequency = Counter(
         word
@@ -26,7 +26,7 @@ def query_words(pages: Sequence[Row], count: int) -> list[str]:
         if len(word) > 1 and word.isalpha()
     )
     ranked = [word for word, n in frequency.most_common() if FEWEST_MATCHES <= n <= MOST_MATCHES]
-    generator, bands = random.Random(2027), dict[int, list[str]]()
+    generator, bands = random.Random(seed), dict[int, list[str]]()
     for word in ranked:
         bands.setdefault(int(math.log2(frequency[word])), []).append(word)
     return [generator.choice(generator.choice(list(bands.values()))) for _ in range(count)]
