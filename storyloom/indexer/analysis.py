@@ -75,7 +75,7 @@ class AnalysisPool:
             from loky import ProcessPoolExecutor
 
             self._executor = ProcessPoolExecutor(
-                self.workers, initializer=_follow_parent, initargs=(os.getpid(),)
+                self.workers, initializer=follow_parent, initargs=(os.getpid(),)
             )
         future = self._executor.submit(work)
         return lambda: self._result(future)
@@ -95,7 +95,7 @@ def usable_cores() -> int:
     return int(cpu_count())
 
 
-def _follow_parent(parent: int) -> None:
+def follow_parent(parent: int) -> None:
     def watch() -> None:
         while os.getppid() == parent:
             time.sleep(1)

@@ -38,10 +38,10 @@ class Searcher:
         records = {} if request.group == "none" else read_groups(self.store, request.group, ids)
         highlighter = Highlighter(query.wanted, self.config.search.snippet_length)
         groups = [
-            _result_group(
+            result_group(
                 group,
-                records.get(group.id) or _describe_page(group.hits[0]),
-                [_hit(stored, highlighter, reprints) for stored in group.hits[: request.hits]],
+                records.get(group.id) or describe_page(group.hits[0]),
+                [make_hit(stored, highlighter, reprints) for stored in group.hits[: request.hits]],
             )
             for group in found.groups
             if group.hits
@@ -53,10 +53,7 @@ class Searcher:
             has_more=found.has_more,
             time_zone=self.config.time_zone,
             timeline=build_timeline(found.days),
-            facets=Facets(
-                [SiteCount(*item) for item in _largest(found.sites)],
-                [EntityCount(*item) for item in _largest(found.entities)],
-            ),
+            facets=top_facets(found.sites, found.entities),
             groups=groups,
             took_ms=round((time.perf_counter() - start) * 1000, 2),
         )
@@ -92,11 +89,18 @@ def _lookup(request: SearchRequest, query: Query) -> Lookup:
     )
 
 
+def top_facets(sites: Mapping[str, int], entities: Mapping[str, int]) -> Facets:
+    return Facets(
+        [SiteCount(*item) for item in _largest(sites)],
+        [EntityCount(*item) for item in _largest(entities)],
+    )
+
+
 def _largest(counts: Mapping[str, int]) -> list[tuple[str, int]]:
     return sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:FACET_SIZE]
 
 
-def _describe_page(stored: StoredPage) -> Group:
+def describe_page(stored: StoredPage) -> Group:
     analysis = stored.analysis
     terms = (term for term, _ in analysis.keywords.most_common() if not term[0].isdigit())
     return Group(
@@ -108,7 +112,7 @@ def _describe_page(stored: StoredPage) -> Group:
     )
 
 
-def _result_group(found: FoundGroup, record: Group, hits: list[Hit]) -> ResultGroup:
+def result_group(found: FoundGroup, record: Group, hits: list[Hit]) -> ResultGroup:
     timeline = build_timeline(found.days)
     return ResultGroup(
         id=found.id,
@@ -128,7 +132,7 @@ def _result_group(found: FoundGroup, record: Group, hits: list[Hit]) -> ResultGr
     )
 
 
-def _hit(stored: StoredPage, highlighter: Highlighter, reprints: Mapping[str, Reprints]) -> Hit:
+def make_hit(stored: StoredPage, highlighter: Highlighter, reprints: Mapping[str, Reprints]) -> Hit:
     page, original = stored.page, stored.state.reprint_of
     snippet, highlights = highlighter.snippet(page.text or page.title)
     return Hit(

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from storyloom.errors import BusyError
-from storyloom.indexer.analysis import _follow_parent
+from storyloom.indexer.analysis import follow_parent
 from storyloom.plugins.interests.settings import JOB
 from storyloom.store.lease import leased
 from storyloom.store.protocol import Store
@@ -46,5 +46,5 @@ def run_apart(workers: int, task: Callable[..., Any], *arguments: object) -> Any
 
 
 def _start_worker(parent: int) -> None:
-    _follow_parent(parent)
+    follow_parent(parent)
     os.nice(_NICENESS)
