@@ -18,7 +18,18 @@ _decoder = json.JSONDecoder(parse_constant=lambda _: None, strict=False)
 _SPANS_LINES = re.compile(r"\s*(?:\[|\{[^\r\n]*+(?<!\})(?<!\} )\s++[^{])")
 _BETWEEN_VALUES = re.compile(r"[\s,\[\]\ufeff]*")
 _TOO_LONG = f"one JSON value is over {MAX_VALUE_LENGTH:,} characters; use JSON Lines"
-_WRAPPERS = ("articles", "items", "pages", "data", "results", "records", "docs", "news", "list")
+_WRAPPERS = (
+    "articles",
+    "items",
+    "pages",
+    "data",
+    "results",
+    "records",
+    "docs",
+    "news",
+    "list",
+    "hits",
+)
 Value = tuple[Any, int]  # and its line
 
 
