@@ -199,6 +199,20 @@ class Storyloom:
         }
         return trending(self.searcher, check_request(values, TrendingRequest))
 
+    def cluster(
+        self,
+        hits: Iterable[Mapping[str, Any]],
+        q: str = "",
+        *,
+        sort: Literal["relevance", "newest", "oldest", "size"] = "relevance",
+        fold: bool = False,
+    ) -> SearchResult:
+        """Group another engine's hits, as `POST /api/cluster` does. Nothing is stored."""
+        from storyloom.plugins.stories.hits import ClusterRequest, HitClusterer
+
+        values = {"hits": list(hits), "q": q, "sort": sort, "fold": fold}
+        return HitClusterer(self.config, self.registry)(check_request(values, ClusterRequest))
+
     @property
     def admin(self) -> "Admin":
         from storyloom.admin.commands import Admin

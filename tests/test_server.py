@@ -7,9 +7,9 @@ from tests.support import SAMPLE, Cli, sample_pages, write_pages
 
 
 @pytest.fixture(scope="module")
-def http(sample, tmp_path_factory):
+def http(samples, tmp_path_factory):
     with Cli(
-        tmp_path_factory.mktemp("server"), STORYLOOM_DATA=sample.config.data
+        tmp_path_factory.mktemp("server"), STORYLOOM_DATA=samples("embedded").config.data
     ).serving() as http:
         yield http
 

@@ -5,7 +5,18 @@ import sys
 
 import click
 
-from storyloom.cli import admin, editing, export, feeds, ingest, interests, jobs, query, serving
+from storyloom.cli import (
+    admin,
+    cluster,
+    editing,
+    export,
+    feeds,
+    ingest,
+    interests,
+    jobs,
+    query,
+    serving,
+)
 from storyloom.cli.session import Session, tell
 from storyloom.errors import StoryloomError
 
@@ -25,7 +36,7 @@ def cli(context: click.Context, config_file: str | None, data: str | None, verbo
     context.obj = Session(config_file, data)
 
 
-for module in (ingest, feeds, jobs, query, interests, export, editing, admin, serving):
+for module in (ingest, feeds, jobs, query, cluster, interests, export, editing, admin, serving):
     for command in module.COMMANDS:
         cli.add_command(command)
 

@@ -38,7 +38,7 @@ def search(session: Session, /, words: tuple[str, ...], as_json: bool, **options
     if as_json:
         print_json(result)
     else:
-        _print_result(result, options["page"])
+        print_result(result, options["page"])
     if result.unclustered:
         waiting = counted(result.unclustered, "matching page")
         tell(f"{waiting} not yet in a story: run `storyloom run`.")
@@ -46,7 +46,7 @@ def search(session: Session, /, words: tuple[str, ...], as_json: bool, **options
         tell(f"{session.config.data} holds no pages: run `storyloom index FILE`.")
 
 
-def _print_result(result: SearchResult, page: int) -> None:
+def print_result(result: SearchResult, page: int) -> None:
     undated = f", {result.undated:,} undated" if result.undated else ""
     click.echo(counted(result.total, "page") + undated)
     for facet in (result.facets.sites, result.facets.entities):

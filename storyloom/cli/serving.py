@@ -71,7 +71,7 @@ def demo(session: Session, host: str | None, port: int | None) -> None:
         tell(f"Invented sample news in {folder}: {summary(indexed)}")
         for report in loom.run():
             tell(job_summary(report))
-    _serve(config, host, port, ("/api/search?q=port", "/api/search?q=台风"))
+    _serve(config, host, port, ("/search?q=port", "/search?q=台风", "/api/search?q=port"))
 
 
 COMMANDS = (serve, worker, demo)

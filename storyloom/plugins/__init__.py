@@ -5,6 +5,7 @@ from storyloom.indexer.analysis import Analyser
 from storyloom.indexer.records import BadRecord, Reader, Reading, Record, Skipped
 from storyloom.plugins.hooks import hookimpl
 from storyloom.plugins.jobs import Algorithm, Job, JobContext
+from storyloom.plugins.routes import needs, typed
 
 __all__ = [
     "Algorithm",
@@ -18,4 +19,6 @@ __all__ = [
     "Settings",
     "Skipped",
     "hookimpl",
+    "needs",
+    "typed",
 ]

@@ -1,25 +1,24 @@
 """Who may ask for what. By default, a request that could write needs the admin token."""
 
+import hashlib
 import hmac
-from collections.abc import Callable
-from typing import Literal, TypeAlias, TypeVar
+from datetime import timedelta
 
-from flask import current_app, request
+from flask import Flask, current_app, request, session
+from flask.sessions import SecureCookieSessionInterface
 from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import Forbidden, Unauthorized
 
 from storyloom.config import ServerSettings
+from storyloom.plugins.routes import Level
 
-Level: TypeAlias = Literal["open", "read", "admin"]
-View = TypeVar("View", bound=Callable[..., object])
+WEB_BLUEPRINT = "web"
+_SESSION_LIFE = timedelta(days=7)
 
 
-def needs(level: Level) -> Callable[[View], View]:
-    def mark(view: View) -> View:
-        vars(view)["access"] = level
-        return view
-
-    return mark
+def level_of(view: object, method: str, path: str) -> Level:
+    reading = method in ("GET", "HEAD") and not path.startswith(("/api/admin", "/admin"))
+    return getattr(view, "access", "read" if reading else "admin")
 
 
 def matches(given: str, token: str) -> bool:
@@ -28,25 +27,67 @@ def matches(given: str, token: str) -> bool:
     )
 
 
+def granted_by(given: str, settings: ServerSettings) -> Level:
+    if matches(given, settings.admin_token):
+        return "admin"
+    return "read" if matches(given, settings.read_token) else "open"
+
+
+def signed_in_as() -> Level:
+    level: Level = session.get("level", "open")
+    return level
+
+
 def check_access(settings: ServerSettings) -> None:
     # A browser's preflight request never carries a token, and Flask answers it without the view.
-    if request.endpoint is None or request.method == "OPTIONS":
+    if request.endpoint in (None, "static") or request.method == "OPTIONS":
         return
-    reading = request.method in ("GET", "HEAD") and not request.path.startswith("/api/admin")
-    level = getattr(
-        current_app.view_functions[request.endpoint], "access", "read" if reading else "admin"
-    )
+    view = current_app.view_functions[request.endpoint]
+    level = level_of(view, request.method, request.path)
     if level == "open" or (level == "read" and not settings.read_token):
         return
     if level == "admin" and not settings.admin_token:
         raise Forbidden("this is off until STORYLOOM_SERVER__ADMIN_TOKEN is set")
-    header = request.authorization
-    given = (header.token if header and header.type == "bearer" else None) or ""
-    if not (
-        matches(given, settings.admin_token)
-        or (level == "read" and matches(given, settings.read_token))
-    ):
+    if not any(granted in (level, "admin") for granted in _grants(level, settings)):
+        basic = getattr(view, "challenge", None) == "basic"
         raise Unauthorized(
             f"send the {level} token as `Authorization: Bearer TOKEN`",
-            www_authenticate=WWWAuthenticate("bearer"),
+            www_authenticate=WWWAuthenticate("basic", {"realm": "Storyloom"})
+            if basic
+            else WWWAuthenticate("bearer"),
         )
+
+
+def _grants(wanted: Level, settings: ServerSettings) -> list[Level]:
+    """A browser sends cookies and passwords unasked, so those never open the admin API.
+
+    The admin pages take the cookie, because each of their forms is checked against forgery.
+    """
+    header, grants = request.authorization, []
+    if header and header.type == "bearer":
+        grants.append(granted_by(header.token or "", settings))
+    elif header and wanted == "read":
+        grants.append(granted_by(header.password or "", settings))
+    if wanted == "read" or WEB_BLUEPRINT in request.blueprints:
+        grants.append(signed_in_as())
+    return grants
+
+
+class _Sessions(SecureCookieSessionInterface):
+    def get_cookie_secure(self, app: Flask) -> bool:
+        return request.is_secure
+
+
+def keep_sessions(app: Flask, settings: ServerSettings) -> None:
+    """Servers with the same tokens accept each other's cookies; a new token ends every session."""
+    if settings.admin_token or settings.read_token:
+        # A slow hash, since anyone who holds a cookie can test guesses at the tokens against it.
+        tokens = f"{settings.admin_token}\0{settings.read_token}".encode(errors="replace")
+        app.secret_key = hashlib.scrypt(tokens, salt=b"storyloom session", n=2**14, r=8, p=1)
+    app.session_interface = _Sessions()
+    app.config.update(
+        SESSION_COOKIE_NAME="storyloom",
+        SESSION_COOKIE_SAMESITE="Lax",
+        SESSION_REFRESH_EACH_REQUEST=False,
+        PERMANENT_SESSION_LIFETIME=_SESSION_LIFE,
+    )

@@ -2,17 +2,18 @@
 
 from typing import Annotated, Any, Literal
 
-from flask import Blueprint, Response
+from flask import Blueprint
 from msgspec import Meta, Struct
 from msgspec.structs import asdict
 
 from storyloom.admin.deletion import Choice
-from storyloom.admin.tasks import find_task, queue_task
+from storyloom.admin.status import Status
+from storyloom.admin.tasks import Task, find_task, queue_task
 from storyloom.api import Storyloom
-from storyloom.indexer.report import Problem, Watcher
+from storyloom.indexer.report import PageOutcome, Problem, Watcher
+from storyloom.plugins import typed
 from storyloom.plugins.run_log import KEPT_RUNS
 from storyloom.plugins.runner import in_order
-from storyloom.server.replies import body, parameters, reply
 
 MAX_BULK_PAGES = 10_000
 
@@ -25,7 +26,7 @@ class StatusRequest(Request):
     runs: Annotated[int, Meta(ge=0, le=KEPT_RUNS)] = 1
 
 
-class PagesRequest(Request):
+class NewPages(Request):
     pages: Annotated[list[dict[str, Any]], Meta(max_length=MAX_BULK_PAGES)]
 
 
@@ -94,69 +95,99 @@ class _Results(Watcher):
     def problem(self, problem: Problem) -> None:
         self.by_line[problem.line] = PageResult(None, "failed", problem.cause)
 
-    def page(self, line: int | None, page_id: str, outcome: Any, reason: str | None = None) -> None:
+    def page(
+        self, line: int | None, page_id: str, outcome: PageOutcome, reason: str | None = None
+    ) -> None:
         self.by_line[line] = PageResult(page_id, outcome, reason)
+
+
+def queue_run(loom: Storyloom, jobs: list[str], full: bool) -> Task:
+    in_order(loom.registry.jobs, jobs)  # refuses unknown names now, not in the task
+    return queue_task(loom.store, "run", jobs, full)
 
 
 def admin_api(loom: Storyloom) -> Blueprint:
     routes = Blueprint("admin", __name__, url_prefix="/api/admin")
+    queueing, correcting = typed(status=202, errors=[429]), typed(errors=[404, 429])
 
     @routes.get("/status")
-    def status() -> Response:
-        return reply(loom.admin.status(parameters(StatusRequest).runs))
+    @typed(etag=False)
+    def status(query: StatusRequest) -> Status:
+        """Counts, each job's latest runs, tasks and warnings."""
+        return loom.admin.status(query.runs)
 
     @routes.post("/pages")
-    def add_pages() -> Response:
-        pages, results = body(PagesRequest).pages, _Results()
-        report = loom.add(pages, watcher=results)
-        return reply(
-            PagesResult(report.failed, [results.by_line[line + 1] for line in range(len(pages))])
-        )
+    @typed()
+    def add_pages(body: NewPages) -> PagesResult:
+        """Add or update pages, with a result for each."""
+        results = _Results()
+        report = loom.add(body.pages, watcher=results)
+        lines = range(1, len(body.pages) + 1)
+        return PagesResult(report.failed, [results.by_line[line] for line in lines])
 
     @routes.post("/delete")
-    def delete() -> Response:
-        choice, matched = asdict(body(DeleteRequest)), []
-        confirmed: bool = choice.pop("confirm")
+    @typed(errors=[429])
+    def delete(body: DeleteRequest) -> Deleted:
+        """Delete pages, either by `ids` or by `sites`, one age or both.
+
+        Without `confirm`, this only counts them.
+        """
+        choice, matched = asdict(body), []
 
         def confirm(pages: int) -> bool:
             matched.append(pages)
-            return confirmed
+            return body.confirm
 
-        deleted = loom.admin.delete(**choice, confirm=confirm).pages
-        return reply(Deleted(matched[0], deleted))
+        choice["confirm"] = confirm
+        deleted = loom.admin.delete(**choice).pages
+        return Deleted(matched[0], deleted)
 
     @routes.post("/unblock")
-    def unblock() -> Response:
-        return reply(Unblocked(loom.admin.unblock(**asdict(body(UnblockRequest)))))
+    @typed()
+    def unblock(body: UnblockRequest) -> Unblocked:
+        """Let deleted or blocked pages in again."""
+        return Unblocked(loom.admin.unblock(**asdict(body)))
 
     @routes.post("/run")
-    def run() -> Response:
-        wanted = body(RunRequest)
-        in_order(loom.registry.jobs, wanted.jobs)  # refuses unknown names now, not in the task
-        return reply(queue_task(loom.store, "run", wanted.jobs, wanted.full), 202)
+    @queueing
+    def run(body: RunRequest) -> Task:
+        """Queue a run of some jobs; all by default."""
+        return queue_run(loom, body.jobs, body.full)
 
     @routes.post("/reindex")
-    def reindex() -> Response:
-        return reply(queue_task(loom.store, "reindex", [], False), 202)
+    @queueing
+    def reindex() -> Task:
+        """Queue a new analysis of every page, into a new index."""
+        return queue_task(loom.store, "reindex", [], False)
 
     @routes.get("/tasks/<task_id>")
-    def task(task_id: str) -> Response:
-        return reply(find_task(loom.store, task_id))
+    @typed()
+    def task(task_id: str) -> Task:
+        """How a queued run or reindex stands."""
+        return find_task(loom.store, task_id)
 
     @routes.post("/corrections/merge")
-    def merge() -> Response:
-        return reply(Corrected(loom.corrections.merge(**asdict(body(MergeRequest)))))
+    @correcting
+    def merge(body: MergeRequest) -> Corrected:
+        """Merge one story into another."""
+        return Corrected(loom.corrections.merge(**asdict(body)))
 
     @routes.post("/corrections/move")
-    def move() -> Response:
-        return reply(Corrected(loom.corrections.move(**asdict(body(MoveRequest)))))
+    @correcting
+    def move(body: MoveRequest) -> Corrected:
+        """Move a page to another story."""
+        return Corrected(loom.corrections.move(**asdict(body)))
 
     @routes.post("/corrections/detach")
-    def detach() -> Response:
-        return reply(Corrected(loom.corrections.detach(body(DetachRequest).page)))
+    @correcting
+    def detach(body: DetachRequest) -> Corrected:
+        """Make a page a story of its own."""
+        return Corrected(loom.corrections.detach(body.page))
 
     @routes.post("/corrections/rename")
-    def rename() -> Response:
-        return reply(Corrected(loom.corrections.rename(**asdict(body(RenameRequest)))))
+    @correcting
+    def rename(body: RenameRequest) -> Corrected:
+        """Rename a story. An empty label brings back the computed one."""
+        return Corrected(loom.corrections.rename(**asdict(body)))
 
     return routes

@@ -9,11 +9,19 @@ from werkzeug.routing import PathConverter
 
 from storyloom.api import Storyloom
 from storyloom.plugins.registry import blamed
-from storyloom.server.access import check_access
+from storyloom.server.access import check_access, keep_sessions
 from storyloom.server.admin_api import admin_api
+from storyloom.server.atom import atom_api
+from storyloom.server.caching import compress_replies
+from storyloom.server.cluster_api import cluster_api
+from storyloom.server.downloads import download_api
+from storyloom.server.feeds_api import feeds_api
 from storyloom.server.monitoring import monitoring
-from storyloom.server.replies import error_reply, reply
+from storyloom.server.reference import reference
+from storyloom.server.replies import error_reply
 from storyloom.server.search_api import search_api
+from storyloom.server.typed import serve_typed_views
+from storyloom.server.web.front_end import add_front_end, error_page, wants_page
 
 MAX_BODY_BYTES = 64_000_000
 
@@ -21,36 +29,42 @@ MAX_BODY_BYTES = 64_000_000
 class IdConverter(PathConverter):
     """A caller's id may be a URL, or a path that starts with a slash."""
 
-    regex = ".+"
+    regex = r"[\s\S]+"
     part_isolating = False
+
+
+def _on_error(error: Exception) -> Response:
+    return error_page(error) if wants_page() else error_reply(error)
 
 
 def create_app(loom: Storyloom | None = None) -> Flask:
     loom = loom or Storyloom()
-    app = Flask(__name__)
+    settings = loom.config.server
+    app = Flask(__name__, static_folder="web/static")
     app.url_map.merge_slashes = False
     app.url_map.converters["id"] = IdConverter
-    app.register_error_handler(Exception, error_reply)
+    app.register_error_handler(Exception, _on_error)
     app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
-    app.before_request(partial(check_access, loom.config.server))
-    if origins := loom.config.server.cors_origins:
+    keep_sessions(app, settings)
+    compress_replies(app)
+    app.before_request(partial(check_access, settings))
+    if origins := settings.cors_origins:
         # As patterns, since Flask-CORS would take some characters of a plain origin for one.
         exact = [
             re.compile(".*" if origin == "*" else re.escape(origin.rstrip("/")) + "$")
             for origin in origins
         ]
         CORS(app, resources="/api/*", origins=exact, always_send=False)
-    for routes in (search_api, admin_api, monitoring):
+    for routes in (search_api, cluster_api, atom_api, download_api):
         app.register_blueprint(routes(loom))
     for plugin, blueprint in loom.registry.call("register_routes", loom=loom):
         with blamed(f"plugin `{plugin}`"):
             app.register_blueprint(blueprint)
-
-    @app.get("/")
-    def home() -> Response:
-        return reply(
-            {"search": "/api/search?q=", "story": "/api/stories/<id>", "page": "/api/pages/<id>"}
-        )
+    for routes in (admin_api, feeds_api, monitoring):
+        app.register_blueprint(routes(loom))
+    app.register_blueprint(reference(app, settings))
+    add_front_end(app, loom)
+    serve_typed_views(app)
 
     @app.after_request
     def forbid_sniffing(response: Response) -> Response:

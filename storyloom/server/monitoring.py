@@ -1,15 +1,20 @@
 """Routes for load balancers and Prometheus."""
 
 from collections.abc import Iterator
+from typing import Literal
 
 from flask import Blueprint, Response
+from msgspec import Struct
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from storyloom.api import Storyloom
-from storyloom.server.access import needs
-from storyloom.server.replies import reply
+from storyloom.plugins import needs, typed
+
+
+class Health(Struct):
+    status: Literal["ok"]
 
 
 class StatusCollector(Collector):
@@ -54,17 +59,23 @@ def monitoring(loom: Storyloom) -> Blueprint:
 
     @routes.get("/healthz")
     @needs("open")
-    def health() -> Response:
-        return reply({"status": "ok"})
+    @typed(etag=False)
+    def health() -> Health:
+        """The process is up."""
+        return Health("ok")
 
     @routes.get("/readyz")
     @needs("open")
-    def readiness() -> Response:
+    @typed(etag=False)
+    def readiness() -> Health:
+        """The store answers a search."""
         loom.search(story="readiness", size=1)
-        return reply({"status": "ok"})
+        return Health("ok")
 
     @routes.get("/metrics")
+    @typed(media_types=["text/plain"], etag=False)
     def metrics() -> Response:
+        """Figures for Prometheus."""
         return Response(generate_latest(registry), content_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     return routes

@@ -1,32 +1,56 @@
 """Requests into typed values, and results and errors into JSON."""
 
 import logging
-from typing import Any
+from functools import cache
+from typing import Any, get_origin, get_type_hints
 
 import msgspec
 from flask import Response, request
-from werkzeug.exceptions import HTTPException
+from msgspec import Struct
+from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from storyloom.errors import BusyError, InputError, NotFoundError, StoreError
 from storyloom.search.request import RequestT, check_request
 
 logger = logging.getLogger(__name__)
-_REPEATABLE = ("site", "entity")
+_RETRY_SECONDS = "3"
+
+
+class Failure(Struct):
+    status: int
+    message: str
+
+
+class ErrorReply(Struct):
+    """The body of every reply with a status of 400 or more."""
+
+    error: Failure
 
 
 def reply(result: object, status: int = 200) -> Response:
     return Response(msgspec.json.encode(result), status, mimetype="application/json")
 
 
-def parameters(kind: type[RequestT]) -> RequestT:
+@cache
+def _repeatable(kind: type[Struct]) -> dict[str, bool]:
+    """For each parameter, whether it takes several values."""
+    hints = get_type_hints(kind)
+    names = zip(kind.__struct_fields__, kind.__struct_encode_fields__, strict=True)
+    return {public: get_origin(hints[name]) is list for name, public in names}
+
+
+def parameters(kind: type[RequestT], *, pass_unknown: bool = False) -> RequestT:
     values: dict[str, Any] = {}
+    repeatable = _repeatable(kind)
     for name, given in request.args.lists():
         # Forms send their empty fields, and scripts add `_` to get past caches.
         if not (given := [value for value in given if value]) or name == "_":
             continue
+        if pass_unknown and name.partition(".")[0] not in repeatable:
+            continue
         if name.startswith("meta."):
             values.setdefault("meta", {})[name.removeprefix("meta.")] = given
-        elif name in _REPEATABLE:
+        elif repeatable.get(name):
             values[name] = given
         elif len(given) > 1 or name == "meta":
             raise InputError(
@@ -44,24 +68,33 @@ def body(kind: type[RequestT]) -> RequestT:
         raise InputError(f"the request's body: {str(error).replace('`$.', '`')}") from None
 
 
-def error_reply(error: Exception) -> Response:
-    headers: list[tuple[str, str]] = []
+def explain(error: Exception) -> tuple[Failure, list[tuple[str, str]]]:
+    """What the caller may be told, and the headers that go with it."""
     match error:
+        case RequestEntityTooLarge():
+            return Failure(413, f"the body is over {request.max_content_length:,} bytes"), []
         case HTTPException():
-            status, message = error.code or 500, error.description
             headers = [header for header in error.get_headers() if header[0] != "Content-Type"]
+            return Failure(error.code or 500, error.description or error.name), headers
         case InputError():
-            status, message = 400, str(error)
+            return Failure(400, _sendable(error)), []
         case NotFoundError():
-            status, message = 404, str(error)
+            return Failure(404, _sendable(error)), []
         case BusyError():
-            status, message = 429, str(error)
+            return Failure(429, str(error)), [("Retry-After", _RETRY_SECONDS)]
         case StoreError():  # its message has paths and hosts, which are for the log alone
             logger.error("%s", error)
-            status, message = 503, "the store is not available; the server's log says why"
-        case _:
-            logger.error("%s failed", request.endpoint, exc_info=error)
-            status, message = 500, f"`{request.endpoint}` failed; the server's log says why"
-    response = reply({"error": {"status": status, "message": message}}, status)
+            return Failure(503, "the store is not available; the server's log says why"), []
+    logger.error("%s failed", request.endpoint, exc_info=error)
+    return Failure(500, f"`{request.endpoint}` failed; the server's log says why"), []
+
+
+def _sendable(error: Exception) -> str:
+    return str(error).encode(errors="replace").decode()
+
+
+def error_reply(error: Exception) -> Response:
+    failure, headers = explain(error)
+    response = reply(ErrorReply(failure), failure.status)
     response.headers.extend(headers)
     return response

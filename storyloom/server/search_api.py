@@ -1,36 +1,54 @@
 """The read-only API."""
 
-from flask import Blueprint, Response
+from flask import Blueprint
 
 from storyloom.api import Storyloom
+from storyloom.plugins import typed
 from storyloom.search.details import story_detail
 from storyloom.search.request import SearchRequest, StoryRequest, TopicRequest, TrendingRequest
+from storyloom.search.results import PageDetail, SearchResult, Story, Topic, Trending
 from storyloom.search.topics import topic_detail
 from storyloom.search.trending import trending
-from storyloom.server.replies import parameters, reply
 
 
 def search_api(loom: Storyloom) -> Blueprint:
-    routes = Blueprint("api", __name__, url_prefix="/api")
+    routes = Blueprint("search", __name__, url_prefix="/api")
 
     @routes.get("/search")
-    def search() -> Response:
-        return reply(loom.searcher.search(parameters(SearchRequest)))
+    @typed(etag=False)  # `took_ms` makes every reply differ
+    def search(query: SearchRequest) -> SearchResult:
+        """Search, and get stories on a timeline.
+
+        Counts and timelines cover every match. `page` x `size` and `size` x `hits` may each be at
+        most 10,000. `meta.NAME=value` filters on a field in `index.filter_fields`.
+        """
+        return loom.searcher.search(query)
 
     @routes.get("/stories/<id:story_id>")
-    def story(story_id: str) -> Response:
-        return reply(story_detail(loom.searcher, story_id, parameters(StoryRequest)))
+    @typed()
+    def story(story_id: str, query: StoryRequest) -> Story:
+        """One story with its pages.
+
+        The id of a merged story, or of a page, leads to the present story.
+        """
+        return story_detail(loom.searcher, story_id, query)
 
     @routes.get("/topics/<id:topic_id>")
-    def topic(topic_id: str) -> Response:
-        return reply(topic_detail(loom.searcher, topic_id, parameters(TopicRequest)))
+    @typed()
+    def topic(topic_id: str, query: TopicRequest) -> Topic:
+        """One topic with its milestones and stories."""
+        return topic_detail(loom.searcher, topic_id, query)
 
     @routes.get("/trending")
-    def trending_stories() -> Response:
-        return reply(trending(loom.searcher, parameters(TrendingRequest)))
+    @typed()
+    def trending_stories(query: TrendingRequest) -> Trending:
+        """The stories that are growing fastest, on the most sites."""
+        return trending(loom.searcher, query)
 
     @routes.get("/pages/<id:page_id>")
-    def page(page_id: str) -> Response:
-        return reply(loom.page(page_id))
+    @typed()
+    def page(page_id: str) -> PageDetail:
+        """One page with its text, groups, entities and keywords."""
+        return loom.page(page_id)
 
     return routes

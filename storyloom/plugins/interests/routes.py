@@ -1,7 +1,9 @@
 """The read-only interests API."""
 
-from flask import Blueprint, Response
+from flask import Blueprint
 
+from storyloom.plugins import typed
+from storyloom.plugins.interests import results
 from storyloom.plugins.interests.requests import (
     PagesRequest,
     RankingRequest,
@@ -10,46 +12,64 @@ from storyloom.plugins.interests.requests import (
     TopicsRequest,
 )
 from storyloom.plugins.interests.service import Interests
-from storyloom.server.replies import parameters, reply
 
 
 def interests_api(interests: Interests) -> Blueprint:
     routes = Blueprint("interests", __name__, url_prefix="/api")
+    mining = typed(errors=[404, 429])
 
     @routes.get("/interests")
-    def overview() -> Response:
-        return reply(interests.overview(parameters(Scope)))
+    @mining
+    def overview(query: Scope) -> results.Overview:
+        """The sub-topics of a topic or a search, and each site's interests in them."""
+        return interests.overview(query)
 
     @routes.get("/interests/timeline")
-    def timeline() -> Response:
-        return reply(interests.timeline(parameters(TimelineRequest)))
+    @mining
+    def timeline(query: TimelineRequest) -> results.Timeline:
+        """How interests change by day, week or month."""
+        return interests.timeline(query)
 
     @routes.get("/interests/ranking")
-    def ranking() -> Response:
-        return reply(interests.ranking(parameters(RankingRequest)))
+    @mining
+    def ranking(query: RankingRequest) -> results.Ranking:
+        """The sites that care most about either a `subtopic` or some `words`."""
+        return interests.ranking(query)
 
     @routes.get("/interests/pages")
-    def pages() -> Response:
-        return reply(interests.pages(parameters(PagesRequest)))
+    @mining
+    def pages(query: PagesRequest) -> results.EvidencePages:
+        """The pages behind a sub-topic, or behind some sites' interest in it."""
+        return interests.pages(query)
 
     @routes.get("/interests/outliers")
-    def outliers() -> Response:
-        return reply(interests.outliers(parameters(Scope)))
+    @mining
+    def outliers(query: Scope) -> results.Outliers:
+        """Sites that push one sub-topic far more than the others do."""
+        return interests.outliers(query)
 
     @routes.get("/interests/keywords")
-    def keywords() -> Response:
-        return reply(interests.keywords(parameters(Scope)))
+    @mining
+    def keywords(query: Scope) -> results.KeywordNetwork:
+        """The network of the sub-topics' keywords."""
+        return interests.keywords(query)
 
     @routes.get("/interests/topics")
-    def topics() -> Response:
-        return reply(interests.topics(parameters(TopicsRequest)))
+    @typed()
+    def topics(query: TopicsRequest) -> results.MinedTopics:
+        """The topics that have been mined, the largest first."""
+        return interests.topics(query)
 
     @routes.get("/interests/sites/<id:site>")
-    def site(site: str) -> Response:
-        return reply(interests.site(site, parameters(Scope)))
+    @mining
+    def site(site: str, query: Scope) -> results.SiteProfile:
+        """A site in one event, and the sites most like it there."""
+        return interests.site(site, query)
 
     @routes.get("/interests/profiles/<id:site>")
-    def profile(site: str) -> Response:
-        return reply(interests.profile(site, parameters(TopicsRequest)))
+    @typed()
+    def profile(site: str, query: TopicsRequest) -> results.SiteProfile:
+        """A site over the mined topics on which it has most pages."""
+        return interests.profile(site, query)
 
     return routes

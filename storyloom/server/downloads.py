@@ -1,0 +1,65 @@
+"""Any search, story or topic as a file, in the formats of `storyloom export`."""
+
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+from flask import Blueprint, Response
+from msgspec.structs import asdict
+
+from storyloom.api import Storyloom
+from storyloom.config import Config
+from storyloom.errors import InputError
+from storyloom.exporting import MEDIA_TYPES, Format, Subject, export
+from storyloom.plugins import typed
+from storyloom.search.request import Filters, SearchRequest
+from storyloom.server.sideline import Sideline
+
+MAX_PAGES = 100_000
+_PIECE_BYTES = 1 << 18
+
+
+class DownloadRequest(Filters, kw_only=True):
+    what: Subject = "pages"
+    format: Format = "csv"
+
+
+def _open(config: Config) -> Storyloom:
+    return Storyloom(config=config)
+
+
+def _write(loom: Storyloom, query: DownloadRequest, path: Path) -> None:
+    with path.open("wb") as file:
+        file.writelines(export(loom.searcher, query.what, query, query.format, sources=False))
+
+
+def download_api(loom: Storyloom) -> Blueprint:
+    routes = Blueprint("export", __name__, url_prefix="/api")
+    sideline = Sideline(loom.config, _open, loom.config.server.threads // 4)
+
+    @routes.get("/export")
+    @typed(media_types=[kind.partition(";")[0] for kind in MEDIA_TYPES.values()], errors=[429])
+    def download(query: DownloadRequest) -> Response:
+        """Download every match of a search, a story or a topic: up to 100,000 pages."""
+        filters = {name: asdict(query)[name] for name in Filters.__struct_fields__}
+        total = loom.searcher.search(SearchRequest(**filters, group="none", size=1, hits=0)).total
+        if total > MAX_PAGES:
+            raise InputError(
+                f"{total:,} pages match, and a download holds at most {MAX_PAGES:,}: "
+                "narrow the search, or use `storyloom export`"
+            )
+        with ExitStack() as held:
+            held.enter_context(sideline.turn("another download is under way"))
+            file = held.enter_context(NamedTemporaryFile())
+            sideline.run(_write, query, Path(file.name))
+            pieces = iter(partial(file.read, _PIECE_BYTES), b"")
+            response = Response(pieces, content_type=MEDIA_TYPES[query.format])
+            response.content_length = Path(file.name).stat().st_size
+            name = f"storyloom-{query.what}.{query.format}"
+            response.headers.set("Content-Disposition", "attachment", filename=name)
+            # A slow reader holds a thread, so the turn lasts until the last byte is sent.
+            response.call_on_close(held.pop_all().close)
+        return response
+
+    return routes

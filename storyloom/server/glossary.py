@@ -1,0 +1,56 @@
+"""The words of the API reference. A parameter means the same wherever it is taken."""
+
+INTRODUCTION = """\
+News search that answers with stories on a timeline.
+
+A **page** is one article, a **story** is the pages about one happening, and a **topic** is the
+stories of one long-running event. Days are in the server's `time_zone`. Highlights are
+`[start, end)` in Unicode code points. An empty parameter counts as left out, and an unknown one is
+an error. Every error is `{"error": {"status": 400, "message": "…"}}`.
+"""
+
+ERRORS = {
+    400: "The message names the input that cannot be used.",
+    401: "The token is missing or wrong.",
+    403: "The server has no admin token, so this is off.",
+    404: "Nothing has this id.",
+    413: "The body is too large.",
+    429: "Too much such work is going on. Try again after `Retry-After` seconds.",
+    503: "The store is not available.",
+}
+
+PARAMETERS = {
+    "q": 'Words, "phrases", -exclusions, a OR b, site:NAME, entity:NAME, from:DAY, to:DAY.',
+    "from": "The first day. Undated pages are then left out.",
+    "to": "The last day, which may not be before `from`.",
+    "site": "A site's name; where it can be repeated, any of them.",
+    "entity": "People, places or organisations, all of which a page must name.",
+    "lang": "A language code, such as zh or en.",
+    "story": "Only the pages of the story with this id.",
+    "topic": "Only the pages of the topic with this id.",
+    "group": "What to group pages by; `none` gives groups of one.",
+    "sort": "The order of the results; `size` puts those with most pages first.",
+    "page": "Which page of results, from 1.",
+    "size": "How many results.",
+    "hits": "How many pages to show of each group.",
+    "facets": "Count the top 20 sites and entities of all matches.",
+    "fold": "Show one page of each set of reprints.",
+    "month": "Only this month, as 2021-03.",
+    "day": "For a story, only this day. For trending, the last day; by default the newest page's.",
+    "days": "The length of the period.",
+    "milestones": "How many stories to pick as those to read first.",
+    "runs": "How many of each job's latest runs.",
+    "what": "A row for each page, or for each story.",
+    "format": "The kind of file.",
+    "method": "How to find sub-topics; by default as configured.",
+    "subtopics": "How many sub-topics `wtm` looks for; by default it chooses.",
+    "rho": "How much the layers of `iterative` sway each other.",
+    "subtopic": "A sub-topic's place in the overview, from 0.",
+    "words": "Rank by the pages that match these words, instead of by `subtopic`.",
+    "period": "The step of the timeline; by default one that suits its length.",
+    "story_id": "A story's id, as search gives it.",
+    "topic_id": "A topic's id, as search gives it.",
+    "page_id": "A page's id.",
+    "task_id": "The id that the run or reindex was given.",
+    "feed_id": "A feed's id.",
+}

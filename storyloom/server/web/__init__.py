@@ -1,0 +1,1 @@
+"""The pages that readers and editors see."""

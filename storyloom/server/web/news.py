@@ -1,0 +1,134 @@
+"""Home, search, story and topic."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date, tzinfo
+from itertools import groupby
+from typing import Annotated
+
+from flask import Blueprint, Response, request
+from msgspec import Meta
+from msgspec.structs import replace
+
+from storyloom.api import Storyloom
+from storyloom.model import Group
+from storyloom.search.details import story_detail
+from storyloom.search.request import (
+    MAX_DEPTH,
+    Filters,
+    SearchRequest,
+    StoryRequest,
+    TopicRequest,
+    TrendingRequest,
+)
+from storyloom.search.results import GroupSummary, Hit
+from storyloom.search.snippets import Highlighter
+from storyloom.search.topics import topic_detail
+from storyloom.search.trending import trending
+from storyloom.server.replies import parameters
+from storyloom.server.web.links import Links
+from storyloom.server.web.rendering import render
+from storyloom.server.web.sides import mined_sides
+from storyloom.server.web.sign_in import see_other
+from storyloom.server.web.wording import day_and_clock
+from storyloom.store.groups import read_groups
+
+_RUNNING_DAYS, _RUNNING_TOPICS = 30, 6
+_Size = Annotated[int, Meta(ge=1, le=100)]
+
+
+class HomeView(TrendingRequest, kw_only=True):
+    days: Annotated[int, Meta(ge=1, le=366)] = 7
+    size: _Size = 13
+
+
+class SearchView(SearchRequest, kw_only=True):
+    size: _Size = 10
+    hits: Annotated[int, Meta(ge=1, le=10)] = 3
+    facets: bool = True
+
+
+class StoryView(StoryRequest, kw_only=True):
+    size: _Size = 50
+
+
+class TopicView(TopicRequest, kw_only=True):
+    size: _Size = 20
+
+
+def news_pages(pages: Blueprint, loom: Storyloom) -> None:
+    searcher = loom.searcher
+
+    def topics_of(stories: Iterable[GroupSummary]) -> Mapping[str, Group]:
+        """Those that are more than the one story."""
+        found = read_groups(loom.store, "topic", {story.topic for story in stories if story.topic})
+        return {topic: group for topic, group in found.items() if group.stories > 1}
+
+    @pages.get("/")
+    def home() -> Response:
+        query = parameters(HomeView, pass_unknown=True)
+        found = trending(searcher, query)
+        recent = SearchRequest(group="topic", sort="size", hits=0, facets=True, lang=query.lang)
+        if found.last:
+            last = date.fromisoformat(found.last)
+            first = date.fromordinal(max(last.toordinal() - _RUNNING_DAYS, 1))
+            recent = replace(recent, from_day=first, to_day=last)
+        lately = searcher.search(recent)
+        topics = topics_of([*found.stories, *lately.groups])
+        running = [group for group in lately.groups if group.id in topics][:_RUNNING_TOPICS]
+        return render(
+            "home.html", query=query, trending=found, lately=lately, running=running, topics=topics
+        )
+
+    @pages.get("/search")
+    def search() -> Response:
+        query = parameters(SearchView, pass_unknown=True)
+        result = searcher.search(query)
+        highlighter = Highlighter(searcher.parser.parse(Filters(q=query.q)).wanted, 0)
+        return render(
+            "search.html",
+            query=query,
+            result=result,
+            has_next=result.has_more and (query.page + 1) * query.size <= MAX_DEPTH,
+            topics=topics_of(result.groups),
+            marks={group.id: highlighter.spans(group.label) for group in result.groups},
+            store_is_empty=not result.total and not loom.store.count(),
+        )
+
+    @pages.get("/story/<id:story_id>")
+    def story(story_id: str) -> Response:
+        query = parameters(StoryView, pass_unknown=True)
+        found = story_detail(searcher, story_id, query)
+        if found.id != story_id:
+            return _moved(Links(request.script_root).story(found.id))
+        oldest = SearchRequest(story=found.id, group="none", sort="oldest", size=1)
+        return render(
+            "story.html",
+            query=query,
+            story=found,
+            earliest=[hit for group in searcher.search(oldest).groups for hit in group.hits],
+            topic=topics_of([found]).get(found.topic or ""),
+            months=_by_month_and_day(found.pages, loom.config.zone),
+        )
+
+    @pages.get("/topic/<id:topic_id>")
+    def topic(topic_id: str) -> Response:
+        query = parameters(TopicView, pass_unknown=True)
+        found = topic_detail(searcher, topic_id, query)
+        if found.id != topic_id:
+            return _moved(Links(request.script_root).topic(found.id))
+        return render("topic.html", query=query, topic=found, sides=mined_sides(loom, found.id))
+
+
+def _moved(address: str) -> Response:
+    query = request.query_string.decode("ascii", "ignore")
+    return see_other(f"{address}?{query}" if query else address)
+
+
+def _by_month_and_day(hits: Sequence[Hit], zone: tzinfo) -> dict[str, dict[str, list[Hit]]]:
+    """A reprint is left out where its original is listed, which names it."""
+    listed = {hit.id for hit in hits}
+    shown = (hit for hit in hits if hit.reprint_of not in listed)
+    months: dict[str, dict[str, list[Hit]]] = {}
+    for day, run in groupby(shown, lambda hit: day_and_clock(hit.published, zone)[0]):
+        months.setdefault(day[: len("2021-03")], {}).setdefault(day, []).extend(run)
+    return months
