@@ -78,6 +78,8 @@ SAVED = {
     "titled.csv": delimited([["Title", "March"], [], ROWS[0], ROWS[1], [""] * 5, ROWS[2]]),
     "joined.csv": f"{delimited(ROWS[:2])}\ufeff{delimited(ROWS[::2])}",
     "total.csv": delimited([*ROWS, ["", "", "", "", "2 rows"]]),
+    "named-total.csv": delimited([*ROWS, ["合计：", "", "", "", "2"]]),
+    "fenced.csv": f"```csv\n{delimited()}```\n",
     "book.xlsx": workbook(
         notes=[["Read me"]],
         news=[["March"], [], ROWS[0]]

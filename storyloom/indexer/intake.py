@@ -1,5 +1,6 @@
 """From inputs to clean pages, with a report of whatever is left behind. Stores nothing."""
 
+import re
 import zlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -36,6 +37,9 @@ _SNIFFED_BYTES = 4096
 _DEFERRED_BYTES = 4_000_000  # go to a worker at a time
 _BYTES_PER_CHARACTER = 20  # parsing this much HTML costs about as much as analysing a character
 _PAGE_MARKS = ("title", "text", "url")
+_NO_HEADLINE = re.compile(
+    r"(?:(?:grand |sub-?)?totals?|sum|[合总總小共][计計]|汇总|`)?[`:：]*", re.I
+)
 Sourced = tuple[str | None, Outright]
 
 
@@ -117,8 +121,8 @@ class Intake:
                 if isinstance(item, Record):
                     fields = self._columns.sort(item)
                     written = fields.known.get("published")
-                    if item.kind == "row" and not any(map(fields.known.get, _PAGE_MARKS)):
-                        self.report.skip("rows with no title, text or URL")  # totals, notes
+                    if item.kind == "row" and _is_remark(fields):
+                        self.report.skip("rows that are totals or notes")
                     elif order or not dates.holds((fields, item.line), written, item.line):
                         yield from self._clean(fields, item.line, source, place, order)
                 elif isinstance(item, BadRecord):
@@ -150,6 +154,11 @@ class Intake:
                 self.report.warnings.append(problem)
             self._watcher.warning(problem)
         return [Entry(page, line)]
+
+
+def _is_remark(row: Fields) -> bool:
+    marks = [str(value) for name in _PAGE_MARKS if (value := row.known.get(name))]
+    return not marks or (len(marks) == 1 and bool(_NO_HEADLINE.fullmatch(marks[0].strip())))
 
 
 def _place(item: Sourced) -> tuple[str | None, str | None]:
