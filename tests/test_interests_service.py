@@ -13,6 +13,7 @@ from storyloom.errors import BusyError, InputError
 from storyloom.plugins.interests import guard, records, tasks
 from storyloom.plugins.interests.requests import Scope
 from storyloom.plugins.interests.service import Interests
+from tests.engines import both_stores
 from tests.support import SAMPLE, sample_pages
 from tests.test_interests import EVEN, TASTES, planted
 
@@ -28,6 +29,7 @@ def everything_stored(loom):
     return b"".join(data for shelf in shelves for data in loom.store.records(shelf).values())
 
 
+@both_stores
 def test_the_job_mines_a_topic_again_only_when_it_changed(loom):
     loom.index(SAMPLE)
     assert mined_topics(loom) == loom.interests.topics().total >= 4
@@ -47,6 +49,7 @@ def test_the_job_mines_a_topic_again_only_when_it_changed(loom):
     assert topic.id not in [found.id for found in loom.interests.topics().topics]
 
 
+@both_stores
 def test_a_deleted_page_leaves_no_trace(loom):
     loom.index(SAMPLE)
     mined_topics(loom)
@@ -76,6 +79,7 @@ def test_a_page_deleted_during_mining_is_not_cached(loom, monkeypatch):
     assert not everything_stored(loom)
 
 
+@both_stores
 def test_the_cache_is_shared_and_follows_the_pages(open_loom):
     loom, pages = open_loom(), planted()
     cached_only = open_loom(jobs={"interests": {"concurrent_requests": 0}}).interests

@@ -1,7 +1,6 @@
 """Interests as rows, for a terminal or a spreadsheet."""
 
-import csv
-import io
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 from unicodedata import east_asian_width
@@ -11,26 +10,20 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from storyloom.cli.session import counted, plain
+from storyloom.exporting.spreadsheets import csv_bytes
 from storyloom.plugins.interests import results
 
 Rows = list[Sequence[object]]  # the first is the header
 
 
 def print_csv(view: str, result: Any) -> None:
-    text = io.StringIO()
     rows = _ROWS[view](result)
     if view in ("overview", "timeline"):  # their last columns are headed by numbers
         labels = _labels(result)
         rows[0] = [labels[cell] if isinstance(cell, int) else cell for cell in rows[0]]
-    csv.writer(text).writerows([_spreadsheet_safe(cell) for cell in row] for row in rows)
-    # Without the byte order mark, Excel misreads Chinese.
-    click.echo(text.getvalue().encode("utf-8-sig"), nl=False)
-
-
-def _spreadsheet_safe(cell: object) -> object:
-    if not isinstance(cell, str):
-        return cell
-    return "'" * plain(cell).lstrip().startswith(("=", "+", "-", "@")) + plain(cell)
+    sys.stdout.buffer.writelines(
+        csv_bytes([plain(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    )
 
 
 def print_tables(view: str, result: Any) -> None:
