@@ -46,8 +46,8 @@ def serve(session: Session, host: str | None, port: int | None) -> None:
 @pass_session
 def worker(session: Session) -> None:
     """Run the schedule, with no HTTP server."""
-    from storyloom.admin.scheduler import run_schedule
     from storyloom.logs import log_as_a_service
+    from storyloom.scheduler import run_schedule
 
     log_as_a_service(session.config)
     run_schedule(session.config)

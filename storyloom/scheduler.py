@@ -21,7 +21,7 @@ from storyloom.api import Storyloom
 from storyloom.config import Config
 from storyloom.errors import BusyError, StoryloomError
 from storyloom.logs import log_as_a_service
-from storyloom.plugins.runner import Runner
+from storyloom.plugins.runner import Runner, in_order
 from storyloom.store.lease import current_claims, leased, release_all
 from storyloom.store.protocol import REINDEX_LEASE
 
@@ -71,7 +71,7 @@ def _guarded(work: Callable[..., None], *arguments: object) -> None:
 
 
 def _run(loom: Storyloom, name: str) -> None:
-    if required := loom.registry.jobs[name].requires:
+    if required := {job.name for job in in_order(loom.registry.jobs, [name])} - {name}:
         time.sleep(len(required))  # so that a requirement that is due now too starts first
         while not current_claims(loom.store).keys().isdisjoint(required):
             time.sleep(1)
