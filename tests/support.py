@@ -25,6 +25,19 @@ def sample_pages():
     return [json.loads(line) for file in files for line in file.read_bytes().splitlines()]
 
 
+def copies_of_sample(first, last):
+    """Each in a year of its own."""
+    return [
+        page
+        | {
+            "id": f"{page['id']}-{n}",
+            "published": page.get("published") and f"{2000 + n}{page['published'][4:]}",
+        }
+        for n in range(first, last)
+        for page in sample_pages()
+    ]
+
+
 def sample_labels(kind):
     return json.loads((ROOT / "tests/data/sample-labels.json").read_bytes())[kind]
 
@@ -60,10 +73,11 @@ def eventually(condition, seconds=90):
 class Cli:
     def __init__(self, folder, python=sys.executable, **environment):
         self.folder, self.python, self.environment = folder, python, environment
+        self.launcher = []
 
     def start(self, *arguments, **options):
         return subprocess.Popen(
-            [self.python, "-m", "storyloom", *map(str, arguments)],
+            [*self.launcher, self.python, "-m", "storyloom", *map(str, arguments)],
             cwd=self.folder,
             env=os.environ | self.environment,
             encoding="utf-8",
@@ -71,9 +85,12 @@ class Cli:
             | options,
         )
 
-    def __call__(self, *arguments, status=0, stdin=""):
-        process = self.start(*arguments)
-        out, errors = process.communicate(stdin, timeout=300)
+    def __call__(self, *arguments, status=0, stdin="", **options):
+        process = self.start(*arguments, **options)
+        try:
+            out, errors = process.communicate(stdin, timeout=120)
+        finally:
+            process.kill()
         assert process.returncode == status, errors
         assert "Traceback" not in errors
         return subprocess.CompletedProcess(arguments, status, out, errors)

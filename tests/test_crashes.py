@@ -8,21 +8,9 @@ from collections import Counter
 import pytest
 
 from tests.engines import both_stores
-from tests.support import ROOT, groups_of, partition, sample_pages, write_pages
+from tests.support import ROOT, copies_of_sample, groups_of, partition, write_pages
 
 pytestmark = both_stores
-
-
-def copies(first, last):
-    return [
-        page
-        | {
-            "id": f"{page['id']}-{n}",
-            "published": page.get("published") and f"{2000 + n}{page['published'][4:]}",
-        }
-        for n in range(first, last)
-        for page in sample_pages()
-    ]
 
 
 def assert_search_is_valid(loom, acknowledged):
@@ -47,7 +35,7 @@ def test_a_killed_command_loses_nothing(cli, open_loom, tmp_path, command):
     acknowledged, kills = set(), 0
 
     def start(turn):
-        new = copies(4 * turn, 4 * turn + 4)
+        new = copies_of_sample(4 * turn, 4 * turn + 4)
         if command == "index":
             process = cli.start("index", write_pages(tmp_path / f"{turn}.jsonl", new))
         else:
@@ -73,9 +61,9 @@ def test_a_killed_command_loses_nothing(cli, open_loom, tmp_path, command):
             kills += 1
         assert_search_is_valid(loom, acknowledged)
     assert kills
-    cli("index", write_pages(tmp_path / "all.jsonl", copies(0, 20)))
+    cli("index", write_pages(tmp_path / "all.jsonl", copies_of_sample(0, 20)))
     cli("run", "topics")
-    assert_search_is_valid(loom, {page["id"] for page in copies(0, 20)})
+    assert_search_is_valid(loom, {page["id"] for page in copies_of_sample(0, 20)})
     assert loom.search().unclustered == 0
     assert all(group.size == group.count for group in loom.search(size=1000).groups)
-    assert len(partition(groups_of(loom))) < len(copies(0, 20)) / 2
+    assert len(partition(groups_of(loom))) < len(copies_of_sample(0, 20)) / 2

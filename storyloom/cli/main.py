@@ -1,6 +1,7 @@
 """The `storyloom` command."""
 
 import logging
+import signal
 import sys
 
 import click
@@ -21,7 +22,16 @@ from storyloom.cli.session import Session, tell
 from storyloom.errors import StoryloomError
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+class _Commands(click.Group):
+    def invoke(self, context: click.Context) -> object:
+        try:
+            return super().invoke(context)
+        except KeyboardInterrupt:
+            tell("Interrupted. What was stored stays; the same command does the rest.")
+            sys.exit(128 + signal.SIGINT)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.option(
     "--config", "config_file", metavar="FILE", help="Settings; default ./config.toml, if there."
 )
@@ -42,8 +52,9 @@ for module in (ingest, feeds, jobs, query, cluster, interests, export, editing, 
 
 
 def main() -> None:
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         cli(prog_name="storyloom")
-    except StoryloomError as error:
+    except (StoryloomError, OSError) as error:
         tell(f"Error: {error}")
         sys.exit(1)

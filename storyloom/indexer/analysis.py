@@ -77,7 +77,12 @@ class AnalysisPool:
             self._executor = ProcessPoolExecutor(
                 self.workers, initializer=follow_parent, initargs=(os.getpid(),)
             )
-        future = self._executor.submit(work)
+        # Workers start here and inherit the mask, so Ctrl-C cannot reach one that is still loading.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        try:
+            future = self._executor.submit(work)
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         return lambda: self._result(future)
 
     def _result(self, future: Future[T]) -> T:

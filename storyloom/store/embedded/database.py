@@ -16,6 +16,7 @@ from storyloom.store.embedded.schema import FORMAT_VERSION, format_version, migr
 from storyloom.store.protocol import Among, Outcome, Period, Selection, Undated, page_digest
 
 _BUSY_SECONDS = 600
+_ADVICE = ". It is damaged: restore a backup into a new data folder."
 _STATE = """id, pages.revision, time, coalesce(story, id), coalesce(topic, id),
     coalesce(reprint_of, id)"""
 _WHOLE = f"SELECT number, page, analysis, {_STATE} FROM pages"
@@ -47,7 +48,8 @@ class Database:
         try:
             yield
         except (sqlite3.Error, OSError, msgspec.DecodeError) as error:
-            raise StoreError(f"{self._path}: {error}") from error
+            damaged = type(error) in (sqlite3.DatabaseError, msgspec.DecodeError)
+            raise StoreError(f"{self._path}: {error}{_ADVICE if damaged else ''}") from error
 
     @contextmanager
     def _reading(self) -> Iterator[sqlite3.Connection]:

@@ -66,6 +66,8 @@ class SearchIndex:
         held = ExitStack()
         held.enter_context(locked(folder / _IN_USE, shared=True))
         weakref.finalize(self, held.close)  # other threads may be using it when it is replaced
+        if not tantivy.Index.exists(str(folder)):  # Tantivy would start an empty one in its place
+            (folder / "position").unlink(missing_ok=True)
         self._index = tantivy.Index(SCHEMA, str(folder))
         self._index.config_reader("manual")
 

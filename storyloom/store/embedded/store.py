@@ -24,14 +24,16 @@ from storyloom.store.protocol import Fence, Reanalyser
 class EmbeddedStore(Drafts):
     def __init__(self, config: Config) -> None:
         folder = Path(config.data).absolute()
-        self._indexes = folder / "search"
+        self._indexes, self._writers = folder / "search", folder / "writers.lock"
         try:
             self._indexes.mkdir(parents=True, exist_ok=True)
+            self._writers.open("a").close()  # a search takes locks too, so fail now if none can
         except OSError as error:
-            raise StoreError(f"cannot make the data folder {folder}: {error.strerror}") from None
+            raise StoreError(
+                f"cannot write to the data folder {folder}: {error.strerror}"
+            ) from None
         super().__init__(folder / "storyloom.sqlite")
         self._config, self._layout = config, layout(config)
-        self._writers = folder / "writers.lock"
         self._index: SearchIndex | None = None
         self._opening = threading.Lock()
 
