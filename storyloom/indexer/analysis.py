@@ -72,8 +72,11 @@ class AnalysisPool:
         if self._executor is None:
             # Unlike multiprocessing, loky neither forks (a fork inherits our locks) nor runs the
             # caller's script again in each worker.
+            from multiprocessing import resource_tracker
+
             from loky import ProcessPoolExecutor
 
+            resource_tracker.ensure_running()  # now, since starting it undoes the mask below
             self._executor = ProcessPoolExecutor(
                 self.workers, initializer=follow_parent, initargs=(os.getpid(),)
             )
