@@ -13,6 +13,7 @@ from storyloom.config import Config
 from storyloom.errors import InputError
 from storyloom.exporting import MEDIA_TYPES, Format, Subject, export
 from storyloom.plugins import typed
+from storyloom.search.details import whole_group
 from storyloom.search.request import Filters, SearchRequest
 from storyloom.server.sideline import Sideline
 
@@ -39,9 +40,12 @@ def download_api(loom: Storyloom) -> Blueprint:
     sideline = Sideline(loom.config, _open, loom.config.server.threads // 4)
 
     @routes.get("/export")
-    @typed(media_types=[kind.partition(";")[0] for kind in MEDIA_TYPES.values()], errors=[429])
+    @typed(media_types=[kind.partition(";")[0] for kind in MEDIA_TYPES.values()], errors=[404, 429])
     def download(query: DownloadRequest) -> Response:
         """Download every match of a search, a story or a topic: up to 100,000 pages."""
+        for kind in ("story", "topic"):
+            if asked := getattr(query, kind):  # the id of a merged one leads to the present one
+                setattr(query, kind, whole_group(loom.searcher, kind, asked)["id"])
         filters = {name: asdict(query)[name] for name in Filters.__struct_fields__}
         total = loom.searcher.search(SearchRequest(**filters, group="none", size=1, hits=0)).total
         if total > MAX_PAGES:

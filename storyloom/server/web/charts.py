@@ -14,7 +14,8 @@ from storyloom.server.web.wording import Wording
 
 Step: TypeAlias = Literal["day", "week", "month", "year"]
 _LONGEST_SPAN: dict[Step, int] = {"day": 62, "week": 400, "month": 2200}
-_FEWEST_SLOTS, _TICKS, _HEIGHT, _LOWEST_BAR = 14, 4, 72, 2
+_FEWEST_SLOTS, _HEIGHT, _LOWEST_BAR = 14, 72, 2
+_LONG_TICK, _SHORT_TICK = 30, 21  # percent of the width that a date needs on a phone
 _SPARK_SLOTS, _FEWEST_SPARK_SLOTS, _SPARK_WIDTH, _SPARK_HEIGHT = 24, 8, 120, 28
 _MARK_ROWS, _MARK_SIZE, _MARK_ROOM = 3, 22, 6.5
 
@@ -86,13 +87,14 @@ class Histogram:
     def _ticks(self, y: int) -> str:
         style = {"month": "short month", "year": "year"}.get(self._step, "day in year")
         ticks: list[str] = []
-        free = 0.0
+        free, year = 0.0, ""
         for slot, first, _ in self._counts:
             x = (slot - self._start) * self._width
-            if free <= x <= 86:
-                named = "day" if style == "day in year" and not ticks else style
+            named = "day" if style == "day in year" and first[:4] != year else style
+            room = _LONG_TICK if named == "day" else _SHORT_TICK
+            if free <= x <= 104 - room:
                 ticks.append(f'<text x="{x:.1f}%" y="{y}">{self._words.date(first, named)}</text>')
-                free = x + 100 / _TICKS + (4 if len(ticks) == 1 else -5)
+                free, year = x + room, first[:4]
         return f'<g aria-hidden="true">{"".join(ticks)}</g>'
 
     def _marks(self, days: Sequence[str | None]) -> tuple[int, str]:
