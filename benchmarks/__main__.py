@@ -13,6 +13,7 @@ NAMES = (
     "live",
     "interests",
     "interfaces",
+    "web",
     "elastic",
     "scaling",
     "shapes",
