@@ -50,7 +50,9 @@ def _pages(bench: Bench, connection: HTTPConnection, words: list[str]) -> None:
 def _clustering(bench: Bench, connection: HTTPConnection, name: str) -> None:
     cluster = partial(get, connection, "/api/cluster")
     hits = [
-        _as_hit(page) for page in bench.pages(f"speed/{name}") if len(page["text"]) >= SNIPPET_LENGTH
+        _as_hit(page)
+        for page in bench.pages(f"speed/{name}")
+        if len(page["text"]) >= SNIPPET_LENGTH
     ]
     for count, target in CLUSTER_TARGETS.items():
         starts = (number * (len(hits) - count) // ROUNDS for number in range(ROUNDS + 1))

@@ -4,6 +4,11 @@ from flask import Flask, Response, request
 from flask_compress import Compress
 
 _ONE_PACKET = 1400
+_ALGORITHMS = ["zstd", "br", "gzip"]
+_TEXT_TYPES = [
+    *(f"text/{name}" for name in ("html", "css", "csv", "javascript", "plain")),
+    *(f"application/{name}" for name in ("json", "x-ndjson", "atom+xml")),
+]
 
 
 def tagged(response: Response) -> Response:
@@ -22,7 +27,9 @@ def compress_replies(app: Flask) -> None:
     app.config.update(
         COMPRESS_REGISTER=False,
         COMPRESS_MIN_SIZE=_ONE_PACKET,
-        COMPRESS_ALGORITHM=["zstd", "br", "gzip"],
+        COMPRESS_MIMETYPES=_TEXT_TYPES,
+        COMPRESS_ALGORITHM=_ALGORITHMS,
+        COMPRESS_ALGORITHM_STREAMING=_ALGORITHMS,
         COMPRESS_ZSTD_LEVEL=1,
         COMPRESS_BR_LEVEL=1,
         COMPRESS_LEVEL=1,

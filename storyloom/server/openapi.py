@@ -36,6 +36,9 @@ class _Schemas(MsgspecModelAdapter):
             self.names[model] = root.get("$ref", f"Reply{number}").rpartition("/")[2]
             self.components.setdefault(self.names[model], root)
 
+    def make_list_model(self, model: Any) -> Any:
+        return list[model]
+
     def json_schema(self, model: Any, **options: Any) -> Json:
         return dict(self.components[self.names[model]])
 
@@ -117,6 +120,8 @@ def _refine(described: Json, operation: Operation) -> None:
         if "enum" in schema:
             schema["type"] = "string"
         parameter["schema"] = schema
+        if parameter["in"] == "query" and not parameter["required"]:
+            parameter["allowEmptyValue"] = True
         parameter["description"] = parameter["description"] or PARAMETERS.get(parameter["name"], "")
     if operation.media_types:
         content: Json = {kind: {} for kind in operation.media_types}
