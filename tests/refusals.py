@@ -9,7 +9,7 @@ RULES = (
     r"`(page|size)` x `(size|hits)` is over",
     r"is only for the method",
     r"a ranking needs either",
-    r"sub-?topic",
+    r"`subtopic` is \d+, but the last",
     r"give either ids",
     r"is not an http\(s\) URL",
     r"no job is named",

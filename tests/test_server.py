@@ -58,6 +58,7 @@ def test_stories_and_pages(http):
         ("/api/search?page=9999", 400, "page"),
         ("/api/search?from=2021-13-01", 400, "from"),
         ("/api/search?from=2021-02-01&to=2021-01-01", 400, "after"),
+        ("/api/search?to=null", 400, "to"),
         ("/api/search?sites=a", 400, "sites"),
         ("/api/search?meta.desk=a", 400, "filter_fields"),
         ("/api/search?q=" + "a" * 1001, 400, "1000"),

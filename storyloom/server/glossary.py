@@ -15,6 +15,7 @@ ERRORS = {
     403: "The server has no admin token, so this is off.",
     404: "Nothing has this id.",
     413: "The body is too large.",
+    414: "The request line is over 8,190 bytes. The HTTP server itself says so, in HTML.",
     429: "Too much such work is going on. Try again after `Retry-After` seconds.",
     503: "The store is not available.",
 }

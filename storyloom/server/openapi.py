@@ -93,6 +93,8 @@ def _described(
     responses: Json = {f"HTTP_{operation.status}": operation.result}
     for status in sorted(filter(errors.get, errors)):
         responses[f"HTTP_{status}"] = (ErrorReply, ERRORS.get(status))
+    if operation.query or rule.arguments:
+        responses["HTTP_414"] = (None, ERRORS[414])
     described: Callable[..., Any] = tree.validate(
         query=operation.query,
         json=operation.body,

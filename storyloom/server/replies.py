@@ -58,7 +58,12 @@ def parameters(kind: type[RequestT], *, pass_unknown: bool = False) -> RequestT:
             )
         else:
             values[name] = given[0]
-    return check_request(values, kind)
+    parsed = check_request(values, kind)
+    if b"null" in request.query_string.lower():  # msgspec reads the word as no value
+        for field in msgspec.structs.fields(kind):
+            if field.encode_name in values and getattr(parsed, field.name) is None:
+                raise InputError(f"`{field.encode_name}` cannot be null: leave it out")
+    return parsed
 
 
 def body(kind: type[RequestT]) -> RequestT:
