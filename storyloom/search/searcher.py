@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Collection, Mapping
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -107,7 +108,7 @@ def describe_page(stored: StoredPage) -> Group:
         stored.page.id,
         stored.page.headline,
         size=1,
-        keywords=[analysis.spellings.get(term, term) for term in terms][:_SHOWN_TERMS],
+        keywords=[analysis.spellings.get(term, term) for term in islice(terms, _SHOWN_TERMS)],
         entities=[entity.name for entity in analysis.entities[:_SHOWN_TERMS]],
     )
 

@@ -1,7 +1,8 @@
 """Snippets and highlights, found in folded text and cut from the original."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 
 from storyloom.search.results import Span
@@ -14,12 +15,11 @@ _BETWEEN = r"[\W_]*"
 _LETTER = re.compile(LETTER)
 _MOST_MATCHES = 50
 _SENTENCE_END = re.compile(r"[。！？\n]\s*|[.!?]\s+")
-_LINE_BREAKS = re.compile(r"[\n\r\t]")
 
 
 class Highlighter:
     def __init__(self, phrases: Sequence[Phrase], length: int) -> None:
-        self._patterns = [(phrase, re.compile(_pattern(phrase.tokens))) for phrase in phrases]
+        self._finders = list(map(_finder, phrases))
         self._length = length
 
     def spans(self, text: str) -> list[Span]:
@@ -31,20 +31,19 @@ class Highlighter:
         before, after = "…" if start else "", "…" if end < len(text) else ""
         shift = len(before) - start
         spans = [(a + shift, min(b, end) + shift) for (a, b), _ in matches if start <= a < end]
-        return before + _LINE_BREAKS.sub(" ", text[start:end]) + after, _joined(spans)
+        line = text[start:end].replace("\n", " ").replace("\r", " ").replace("\t", " ")
+        return before + line + after, _joined(spans)
 
-    def _matches(self, text: str) -> list[tuple[Span, Phrase]]:
-        folded = fold(text) if self._patterns else ""
-        return sorted(
-            (
-                (span, phrase)
-                for phrase, pattern in self._patterns
-                for span in islice(_occurrences(phrase, pattern, folded), _MOST_MATCHES)
-            ),
-            key=lambda match: match[0],
-        )
+    def _matches(self, text: str) -> list[tuple[Span, int]]:
+        """Each with the number of its phrase."""
+        folded = fold(text) if self._finders else ""
+        matches = [
+            (span, phrase) for phrase, find in enumerate(self._finders) for span in find(folded)
+        ]
+        matches.sort()
+        return matches
 
-    def _window(self, text: str, matches: list[tuple[Span, Phrase]]) -> Span:
+    def _window(self, text: str, matches: list[tuple[Span, int]]) -> Span:
         """The earliest stretch with the most different phrases, from a sentence's start if near."""
         if len(text) <= self._length:
             return 0, len(text)
@@ -56,7 +55,7 @@ class Highlighter:
             )
             if max(within, 1) > most:
                 anchor, most = position, max(within, 1)
-            if most == len(self._patterns):
+            if most == len(self._finders):
                 break
         start = max(0, anchor - lead_in)
         if start:
@@ -69,12 +68,28 @@ class Highlighter:
         return start, space if space > anchor else end
 
 
+def _finder(phrase: Phrase) -> Callable[[str], Iterable[Span]]:
+    pattern = _pattern(phrase.tokens)
+    if UNSPACED_RUN.fullmatch(pattern):
+        return partial(_substrings, pattern)
+    compiled = re.compile(pattern)
+    return lambda folded: islice(_occurrences(phrase, compiled, folded), _MOST_MATCHES)
+
+
+def _substrings(word: str, folded: str) -> list[Span]:
+    """Chinese needs no pattern, which takes longer to compile than all hits take to search."""
+    spans: list[Span] = []
+    end = 0
+    while (start := folded.find(word, end)) >= 0 and len(spans) < _MOST_MATCHES:
+        spans.append((start, end := start + len(word)))
+    return spans
+
+
 def _occurrences(phrase: Phrase, pattern: re.Pattern[str], folded: str) -> Iterator[Span]:
-    exact = UNSPACED_RUN.fullmatch(pattern.pattern)
     for match in pattern.finditer(folded):
         start = match.start()
         inside_word = start and _LETTER.match(folded, start - 1) and _LETTER.match(folded, start)
-        if exact or (not inside_word and phrase_tokens(match[0]) == phrase.tokens):
+        if not inside_word and phrase_tokens(match[0]) == phrase.tokens:
             yield match.span()
 
 

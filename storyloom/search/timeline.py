@@ -1,5 +1,6 @@
 """Counts by day, arranged by month."""
 
+from bisect import bisect
 from collections.abc import Mapping
 from datetime import date
 from functools import lru_cache
@@ -13,11 +14,13 @@ def _day_name(ordinal: int) -> str:
 
 
 def build_timeline(days: Mapping[int, int]) -> list[MonthCount]:
-    months: list[MonthCount] = []
-    for ordinal in sorted(days):
-        day = DayCount(_day_name(ordinal), days[ordinal])
-        if not months or not day.day.startswith(months[-1].month):
-            months.append(MonthCount(day.day[:7], 0, []))
-        months[-1].count += day.count
-        months[-1].days.append(day)
+    ordinals = sorted(days)
+    names, counts = list(map(_day_name, ordinals)), list(map(days.__getitem__, ordinals))
+    entries = list(map(DayCount, names, counts))
+    months, start = [], 0
+    while start < len(names):
+        month = names[start][:7]
+        end = bisect(names, f"{month}-31", start)
+        months.append(MonthCount(month, sum(counts[start:end]), entries[start:end]))
+        start = end
     return months
