@@ -122,7 +122,7 @@ def _refine(described: Json, operation: Operation) -> None:
         if "enum" in schema:
             schema["type"] = "string"
         parameter["schema"] = schema
-        if parameter["in"] == "query" and not parameter["required"]:
+        if not parameter["required"] and schema.get("type") != "array":
             parameter["allowEmptyValue"] = True
         parameter["description"] = parameter["description"] or PARAMETERS.get(parameter["name"], "")
     if operation.media_types:
