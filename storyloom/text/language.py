@@ -22,8 +22,10 @@ def detect_language(text: str) -> str:
         return "ja" if len(_KANA.findall(unspaced)) * 5 > len(unspaced) else "zh"
     if len(_HANGUL.findall(sample)) > len(words):
         return "ko"
-    common = word_set("english-common.txt")
     foreign = sum(word in _OTHER_EUROPEAN or not word.isascii() for word in words)
+    if not foreign:
+        return "en" if words else "und"
+    common = word_set("english-common.txt")
     # Headlines are mostly names, so Latin text is English unless its small words say otherwise.
     english = sum(word not in _OTHER_EUROPEAN and stem(word) in common for word in words[:40])
     return "en" if words and foreign * 2 <= english else "und"

@@ -25,6 +25,7 @@ class NameFinder:
             for name, entry in lexicon.words.items()
             if entry.tag in ENTITY_TAGS and not UNSPACED_RUN.search(name)
         }
+        self._known_starts = {name.partition(" ")[0] for name in self._known}
         common = word_set("english-common.txt")
         self._is_common = Memo(
             lambda word: all(
@@ -86,6 +87,8 @@ class NameFinder:
         yield from self._classify(name, after_role)
 
     def _longest_known(self, words: list[str], at: int) -> tuple[int, Name | None]:
+        if words[at].lower() not in self._known_starts:
+            return 0, None
         for length in range(min(_LONGEST_NAME, len(words) - at), 0, -1):
             written = " ".join(words[at : at + length])
             known = self._known.get(written.lower())
@@ -116,6 +119,8 @@ class NameFinder:
         return False
 
     def _classify(self, words: list[str], after_role: bool) -> Iterator[Name]:
+        if not words:
+            return
         lower = [word.lower() for word in words]
         if lower[-1:] == ["of"]:
             words, lower = words[:-1], lower[:-1]
