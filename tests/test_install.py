@@ -51,4 +51,6 @@ def test_the_demo_runs_outside_the_checkout(tmp_path, origin):
     with Cli(tmp_path, python).serving("demo") as http:
         for query in ("port", "台风"):
             assert http.get("/api/search", q=query, sort="size")["groups"][0]["size"] > 3
+        for path in ("/?hl=zh", "/static/base.css", "/api/docs/swagger_bundle.js"):
+            assert http.send("GET", path)[0] == 200
     assert not (tmp_path / "storyloom-data").exists()

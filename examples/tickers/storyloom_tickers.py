@@ -20,6 +20,7 @@ from storyloom.plugins import (
     Record,
     Settings,
     hookimpl,
+    typed,
 )
 
 if TYPE_CHECKING:
@@ -93,7 +94,9 @@ def register_routes(loom: Storyloom) -> list[Blueprint]:
     routes = Blueprint("tickers", __name__)
 
     @routes.get("/api/tickers")
+    @typed()
     def tickers() -> dict[str, list[str]]:
+        """The ids of each ticker's stories."""
         return loom.result("tickers", "all") or {}
 
     return [routes]
