@@ -4,7 +4,8 @@ import csv
 import gzip
 import io
 import json
-from urllib.parse import quote, urlencode
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from urllib.parse import urlencode
 from xml.etree import ElementTree
 
 import feedparser
@@ -162,6 +163,16 @@ def test_every_interface_keeps_the_limits(http, sample, cli):
     assert "line 2" in cli("cluster", "-", stdin='{"title": "a"}\n{"title": ""}', status=1).stderr
 
 
+def test_too_much_clustering_at_once_is_refused_and_search_goes_on(http):
+    body = {"hits": [page | {"id": None} for page in sample_pages()] * 10}
+    with ThreadPoolExecutor(4) as threads:
+        replies = [threads.submit(http.send, "POST", "/api/cluster", body) for _ in range(4)]
+        status, headers, _ = next(as_completed(replies)).result()
+        assert (status, "Retry-After" in headers) == (429, True)
+        assert http.get("/api/search", q="Halden")["total"]
+    assert 200 in {reply.result()[0] for reply in replies}
+
+
 @pytest.mark.parametrize("path", ["/api/stories/en-001", "/api/atom?q=Halden", "/search?q=Halden"])
 def test_a_reply_is_compressed_and_sent_only_once(http, path):
     _, plain_headers, plain = http.send("GET", path)
@@ -172,7 +183,7 @@ def test_a_reply_is_compressed_and_sent_only_once(http, path):
 
 
 def test_a_change_changes_the_tag(http):
-    path = f"/api/stories/{quote('zh-001')}"
+    path = "/api/stories/zh-001"
     tag = http.send("GET", path)[1]["ETag"]
     http.loom.corrections.rename("zh-001", "改过的标题")
     assert http.send("GET", path, headers={"If-None-Match": tag})[0] == 200

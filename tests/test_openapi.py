@@ -1,15 +1,12 @@
 """The OpenAPI document, and the server held to it."""
 
+import re
 import subprocess
 import sys
-from types import SimpleNamespace
 
 import pytest
 import schemathesis
-from flask import Blueprint
-from msgspec import Struct
 
-from storyloom.plugins import needs, typed
 from storyloom.server.app import create_app
 from storyloom.server.typed import operations
 from tests.newsroom import TOKEN, newsroom
@@ -48,24 +45,15 @@ def test_schemathesis_finds_no_failure(http, choice, monkeypatch):
     assert run.returncode == 0, run.stdout + run.stderr
 
 
-class Greeting(Struct, forbid_unknown_fields=True):
-    times: int = 1
-
-
-def test_a_plugin_describes_its_routes_without_the_server(loom, monkeypatch):
-    routes = Blueprint("greeter", __name__)
-
-    @routes.post("/api/greetings")
-    @needs("read")
-    @typed()
-    def greet(query: Greeting) -> list[str]:
-        """Say hello."""
-        return ["hello"] * query.times
-
-    registry = SimpleNamespace(call=lambda hook, loom: [("greeter", routes)])
-    monkeypatch.setattr(loom, "registry", registry)
+def test_the_manuals_plugin_gets_checked_input_and_a_description(open_loom, tmp_path, monkeypatch):
+    code = re.search(r"```python\n(.*?)```", (ROOT / "docs/api.md").read_text(), re.S)[1]
+    (tmp_path / "headlines.py").write_text(code)
+    monkeypatch.syspath_prepend(tmp_path)
+    loom = open_loom(plugins=["headlines"])
+    loom.add([{"title": "Ship blocks canal"}])
     client = create_app(loom).test_client()
-    assert client.post("/api/greetings?times=2").json == ["hello", "hello"]
-    assert "times" in client.post("/api/greetings?times=x").json["error"]["message"]
-    described = client.get("/api/openapi.json").json["paths"]["/api/greetings"]["post"]
-    assert (described["summary"], described["parameters"][0]["name"]) == ("Say hello.", "times")
+    assert client.get("/api/headlines?q=canal").json == ["Ship blocks canal"]
+    assert "`q`" in client.get("/api/headlines").json["error"]["message"]
+    document = client.get("/api/openapi.json").json
+    schemathesis.openapi.from_dict(document).validate()
+    assert document["paths"]["/api/headlines"]["get"]["parameters"][0]["required"]

@@ -152,3 +152,21 @@ def test_the_chinese_catalogue_is_whole():
     assert {message.id for message in catalogue if message.id} == used
     assert all(message.string and all(message.string) for message in catalogue)
     assert not list(catalogue.check())
+
+
+def test_pages_with_next_to_nothing_are_shown(loom):
+    pages = [
+        {"id": "bare", "text": "Walrus"},
+        {"id": "old", "title": "Walrus seen", "published": "1901-01-01", "site": "a b"},
+        {"id": "new", "title": "Walrus 海象", "published": "2021-03-24T23:59:00-11:00"},
+    ]
+    assert not loom.add(pages).failed
+    client = create_app(loom).test_client()
+    paths = ["/", "/search", "/search?group=topic&page=9", "/site/a b", "/api/atom"]
+    paths += ["/?day=0001-01-01", "/?day=9999-12-31", "/search?from=0001-01-01&to=9999-12-31"]
+    for page in pages:
+        paths += [f"{view}{page['id']}" for view in ("/story/", "/topic/", "/api/atom?story=")]
+    for step in (lambda: None, loom.run):
+        step()
+        for path in paths:
+            assert client.get(path, follow_redirects=True).status_code == 200, path
