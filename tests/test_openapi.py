@@ -24,6 +24,8 @@ def test_the_document_is_valid_and_whole(http, sample):
     assert document["openapi"].startswith("3.1")
     schemathesis.openapi.from_dict(document).validate()
     app = create_app(sample)
+    prefixed = app.test_client().get("/api/openapi.json", "http://localhost/news")
+    assert prefixed.json["servers"] == [{"url": "/news"}]
     rules = (rule for rule in app.url_map.iter_rules() if rule.rule.startswith("/api/"))
     served = {rule.endpoint for rule in rules if not rule.endpoint.startswith("reference.")}
     assert served <= operations(app).keys()

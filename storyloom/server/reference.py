@@ -1,11 +1,11 @@
 """Serve the OpenAPI document, and Swagger UI from files on this machine."""
 
-from functools import cache
+from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 
 import msgspec
-from flask import Blueprint, Flask, Response, send_from_directory
+from flask import Blueprint, Flask, Response, request, send_from_directory
 
 from storyloom.config import ServerSettings
 from storyloom.plugins import needs
@@ -19,16 +19,16 @@ def reference(app: Flask, settings: ServerSettings) -> Blueprint:
     """It tells nothing of the store, so it needs no token."""
     routes = Blueprint("reference", __name__, url_prefix="/api")
 
-    @cache
-    def encoded() -> bytes:
+    @lru_cache(maxsize=1)
+    def encoded(root: str) -> bytes:
         from storyloom.server.openapi import openapi_document
 
-        return msgspec.json.encode(openapi_document(app, settings))
+        return msgspec.json.encode(openapi_document(app, settings) | {"servers": [{"url": root}]})
 
     @routes.get("/openapi.json")
     @needs("open")
     def document() -> Response:
-        return tagged(Response(encoded(), mimetype="application/json"))
+        return tagged(Response(encoded(request.script_root or "/"), mimetype="application/json"))
 
     @routes.get("/docs")
     @needs("open")
