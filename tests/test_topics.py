@@ -29,9 +29,12 @@ def test_topics_hold_whole_stories_and_match_the_labels(sample):
 
 
 @both_stores
-@pytest.mark.parametrize("sampled", [False, True])
-def test_live_topics_keep_their_ids_and_their_sizes(loom, monkeypatch, sampled):
-    if sampled:  # as in a large store, where a run reads only a part
+@pytest.mark.parametrize("store", ["small", "large", "crowded"])
+def test_live_topics_keep_their_ids_and_their_sizes(loom, monkeypatch, store):
+    if store == "crowded":  # where a run searches for a few pages, and reads on for many
+        monkeypatch.setattr("storyloom.plugins.surroundings._CROWD", 10)
+        monkeypatch.setattr("storyloom.plugins.surroundings.MOST_SEARCHES", 10)
+    if store != "small":  # where a run reads only a part
         monkeypatch.setattr("storyloom.plugins.surroundings._NEAREST_PAGES", 5)
         monkeypatch.setattr("storyloom.plugins.topics.job._SAMPLED_STORIES", 3)
     pages = sorted(sample_pages(), key=lambda page: page.get("published") or "")

@@ -11,6 +11,8 @@ from storyloom.text.tokens import phrase_tokens
 _NEAREST_PAGES = 2500
 # More pages than this at one time, or undated, are searched by their words instead.
 _CROWD = 20_000
+# So many searches take as long as reading all the pages that they search.
+MOST_SEARCHES = 400
 _SEARCH_TERMS, _SEARCH_RESULTS = 12, 15
 
 
@@ -21,18 +23,22 @@ def surroundings(
     total = store.count()
     if total <= 2 * _NEAREST_PAGES or len(changed) > total / 4:
         return None
-    live = [state for state in changed if not state.deleted]
+    # One page can speak for its story.
+    live = list({state.story: state for state in changed if not state.deleted}.values())
     undated = store.states(Undated(_CROWD))
     near = [*changed, *undated[: _CROWD if len(undated) < _CROWD else _NEAREST_PAGES]]
     lost = [state for state in live if state.time is None or len(undated) == _CROWD]
-    for start, end in _periods(changed, days * SECONDS_PER_DAY):
+    if len(lost) > MOST_SEARCHES:
+        return None
+    margin = days * SECONDS_PER_DAY
+    for start, end in _periods(changed, margin):
         inside = [state for state in live if state.time is not None and start <= state.time <= end]
-        crowd = _CROWD * -(-(end - start) // (2 * days * SECONDS_PER_DAY))
-        found = store.states(Period(start, end, crowd))
-        if len(found) == crowd:
+        crowd = _CROWD * -(-(end - start) // (2 * margin)) if len(inside) <= MOST_SEARCHES else None
+        before = store.states(Period(start, end - margin, crowd, latest_first=True))
+        after = store.states(Period(end - margin + 1, end, crowd))
+        if crowd in (len(before), len(after)):
             lost += inside
-        near += found
-        near += _pad(store, found, start, end)
+        near += before + after + _pad(store, len(before) + len(after), start, end)
     if len(undated) < _NEAREST_PAGES and len(near) < _NEAREST_PAGES:
         near += store.states(Period(limit=_NEAREST_PAGES, latest_first=True))
     groups = {getattr(state, kind) for state in near}
@@ -50,9 +56,9 @@ def _periods(changed: Sequence[PageState], margin: int) -> Iterator[tuple[int, i
             start = index + 1
 
 
-def _pad(store: Store, found: list[PageState], start: int, end: int) -> list[PageState]:
+def _pad(store: Store, found: int, start: int, end: int) -> list[PageState]:
     """Where a period holds few pages, the nearest ones outside it."""
-    missing = _NEAREST_PAGES - len(found) // 2
+    missing = _NEAREST_PAGES - found // 2
     if missing <= 0:
         return []
     before = store.states(Period(end=start, limit=missing, latest_first=True))

@@ -12,7 +12,7 @@ from storyloom.plugins.jobs import JobContext
 from storyloom.plugins.labels import describe_groups
 from storyloom.plugins.matrices import Indices, number_each
 from storyloom.plugins.regrouping import move_pages, replace_records
-from storyloom.plugins.surroundings import groups_with_words_of, surroundings
+from storyloom.plugins.surroundings import MOST_SEARCHES, groups_with_words_of, surroundings
 from storyloom.plugins.topics.linking import StoryVectors, link_stories
 from storyloom.store.protocol import Among, Store
 
@@ -20,7 +20,7 @@ _SURROUNDING_DAYS = 14
 # A topic is read through this many stories, and a story through this many pages.
 _SAMPLED_STORIES, _SAMPLED_PAGES = 25, 12
 # Topics further away in time are found by searching for each changed story's words.
-_MOST_SEARCHES, _SEARCH_RESULTS = 400, 4
+_SEARCH_RESULTS = 4
 
 Stories = dict[str, list[PageState]]
 
@@ -55,7 +55,7 @@ def _candidates(store: Store, changed: Sequence[PageState]) -> list[PageState]:
         return store.states()
     stories = _by_story(store.states(Among("story", {state.story for state in changed})))
     topics = {*near.values, *(state.topic for pages in stories.values() for state in pages)}
-    largest = sorted(stories.values(), key=len, reverse=True)[:_MOST_SEARCHES]
+    largest = sorted(stories.values(), key=len, reverse=True)[:MOST_SEARCHES]
     for stored in store.scan(Among("id", [pages[0].id for pages in largest])):
         topics.update(groups_with_words_of(store, stored, "topic", _SEARCH_RESULTS))
     return store.states(Among("topic", topics))
