@@ -80,7 +80,7 @@ def test_a_failing_algorithm_leaves_the_stories_in_service(with_plugin, cluster)
     loom.index(SAMPLE)
     loom.run()
     before = groups_of(loom), loom.search().groups
-    assert "algorithm `broken` failed" in loom.run(algorithm="broken")[0].error
+    assert "algorithm `broken` failed" in loom.run("stories", algorithm="broken")[0].error
     assert (groups_of(loom), loom.search().groups) == before
 
 
