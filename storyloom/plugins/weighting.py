@@ -20,7 +20,8 @@ def page_counts(counts: Matrix) -> Indices:
 
 def inverse_frequency(counts: Matrix) -> Floats:
     pages: int = counts.shape[0] + _UNSEEN_PAGES
-    return np.log(pages / np.maximum(page_counts(counts), 1)).astype(np.float32)
+    by_count = np.log(pages / np.maximum(np.arange(pages), 1)).astype(np.float32)
+    return by_count[page_counts(counts)]
 
 
 def term_vectors(

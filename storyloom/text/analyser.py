@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from functools import cache
+from itertools import chain
 
 from storyloom.config import TextSettings
 from storyloom.model import Analysis, Entity, Page
@@ -33,6 +34,7 @@ class TextAnalyser:
         self._is_content = Memo(lambda tag: _CONTENT_TAG.match(tag) is not None)
         self._stemmed = Memo(lambda piece: self._terms(piece, stemmed=True))
         self._plain = Memo(lambda piece: self._terms(piece, stemmed=False))
+        self._spellings = Memo(self._stems_and_words)
         self._phrases = _phrase_pattern(self._usual_names)
 
     def __call__(self, page: Page) -> Analysis:
@@ -48,7 +50,8 @@ class TextAnalyser:
             " ".join(filter(None, map(terms.__getitem__, words)))
             for words in (*head, self._words(body))
         )
-        spellings = _spellings(head[0] + head[1], terms) if page.lang == "en" else {}
+        written = reversed(head[0] + head[1]) if page.lang == "en" else ()
+        spellings = dict(chain.from_iterable(map(self._spellings.__getitem__, written)))
         entities = self._entities(names)
         return Analysis(title_terms, lead_terms, body_terms, entities, spellings, sketch(page.text))
 
@@ -85,6 +88,10 @@ class TextAnalyser:
                 terms += [stem(part) for part in usual] if stemmed else usual
         return " ".join(terms)
 
+    def _stems_and_words(self, piece: str) -> tuple[tuple[str, str], ...]:
+        words = WORD.findall(fold(piece)) if self._stemmed[piece] else []
+        return tuple((term, word) for word in words if (term := stem(word)) != word)
+
     def _entities(self, names: Counter[Name]) -> list[Entity]:
         entities: dict[str, Entity] = {}
         for (name, kind), count in names.most_common():
@@ -109,19 +116,6 @@ def _lead_and_body(page: Page) -> tuple[str, str]:
         pause = _BREAK.search(text, longest, longest + 30)
         end = pause.start() if pause else longest + 30
     return text[:end], text[end : end + _LONGEST_BODY * factor]
-
-
-_written_words = Memo(lambda piece: [(stem(word), word) for word in WORD.findall(fold(piece))])
-
-
-def _spellings(pieces: list[str], terms: Memo[str]) -> dict[str, str]:
-    return {
-        term: word
-        for piece in reversed(pieces)
-        if terms[piece]
-        for term, word in _written_words[piece]
-        if term != word
-    }
 
 
 @cache

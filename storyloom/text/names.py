@@ -9,8 +9,11 @@ from storyloom.text.lexicon import ENTITY_TAGS, Lexicon
 from storyloom.text.scripts import UNSPACED_RUN, fold
 from storyloom.text.words import LETTER, Memo, stem, stop_words, word_set
 
-_CAPITALISED = rf"(?:(?:[A-Z]\.){{2,}}|[A-ZÀ-Þ]{LETTER}*(?:(?:[&-]|['’](?=[A-Z])){LETTER}+)*)"
-_RUN = re.compile(rf"(?<!{LETTER}){_CAPITALISED}(?: (?:of |de |von |[A-Z]\. )?{_CAPITALISED})*")
+_AFTER_CAPITAL = rf"(?:(?<=[A-Z])\.(?:[A-Z]\.)+|{LETTER}*(?:(?:[&-]|['’](?=[A-Z])){LETTER}+)*)"
+_CAPITALISED = rf"[A-ZÀ-Þ]{_AFTER_CAPITAL}"
+# A pattern that starts with the capital, and only then looks behind, skips quickly to the next.
+_FIRST = rf"[A-ZÀ-Þ](?<!{LETTER}.){_AFTER_CAPITAL}"
+_RUN = re.compile(rf"{_FIRST}(?: (?:of |de |von |[A-Z]\. )?{_CAPITALISED})*")
 _SENTENCE_START = re.compile(r"""(?:^|[.!?:|–—\n"“‘]|(?<!\w)['-])\W*$""")
 _LOWER_CASE_WORD = re.compile(r"(?<![\w'’-])[a-z]{3,}\b")
 _LONGEST_NAME = 5
@@ -50,7 +53,8 @@ class NameFinder:
 
     def _runs(self, text: str, vouched: set[str]) -> list[tuple[list[str], int]]:
         """Each run of capitalised words, and the index from which its capitals mean something."""
-        title_case = all(word in self._never_names for word in _LOWER_CASE_WORD.findall(text[:300]))
+        lower_case = _LOWER_CASE_WORD.finditer(text, 0, 300)
+        title_case = all(word[0] in self._never_names for word in lower_case)
         runs = []
         for match in _RUN.finditer(text):
             words, start = match[0].split(), match.start()

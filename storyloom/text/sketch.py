@@ -13,6 +13,8 @@ _LONGEST_TEXT = 6000
 # Characters in a shingle, and in the shortest text that is more than a caption: Chinese, other.
 _SHINGLE, _SHORTEST_TEXT = (4, 10), (40, 100)
 _MIX = np.uint32(0x9E3779B1)
+_POWERS = np.array([pow(int(_MIX), power, 2**32) for power in range(max(_SHINGLE))], np.uint32)
+_BIN_STARTS = np.arange(SKETCH_BINS, dtype=np.uint32) * (2**32 // SKETCH_BINS)
 
 
 @cache
@@ -27,10 +29,9 @@ def sketch(text: str) -> bytes:
     spaced = int(np.count_nonzero(codes >= 0x3000) * 3 < len(codes))
     if len(codes) < _SHORTEST_TEXT[spaced]:
         return b""
-    hashes = codes
-    for offset in range(1, _SHINGLE[spaced]):
-        hashes = hashes[:-1] * _MIX + codes[offset:]
-    hashes = np.sort((hashes ^ (hashes >> 15)) * _MIX)
+    hashes = np.convolve(codes, _POWERS[: _SHINGLE[spaced]], "valid")  # wraps, as a hash should
+    hashes ^= hashes >> 15
+    hashes *= _MIX
+    hashes.sort()
     # Each bin keeps its first hash; an empty bin so takes the next bin's.
-    firsts = hashes.searchsorted(np.arange(SKETCH_BINS, dtype=np.uint32) * (2**32 // SKETCH_BINS))
-    return (hashes.take(firsts, mode="wrap") | 1).astype("<u2").tobytes()
+    return (hashes.take(hashes.searchsorted(_BIN_STARTS), mode="wrap") | 1).astype("<u2").tobytes()
