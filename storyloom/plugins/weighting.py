@@ -32,12 +32,15 @@ def term_vectors(
     A term that a site puts in many of its pages (its name, a byline, a footer) counts there as a
     common word, however rare it is elsewhere.
     """
-    uses = np.empty(counts.nnz, np.float32)
+    # Each step takes the name of the last, which frees an array as long as the counts.
+    weight = np.empty(counts.nnz, np.float32)
     by_site = np.argsort(sites, kind="stable").astype(np.int32)
-    kernels.count_by_group(arrays(counts), counts.shape[1], by_site, sites.astype(np.int32), uses)
+    kernels.count_by_group(arrays(counts), counts.shape[1], by_site, sites.astype(np.int32), weight)
     pages = np.where(sites > 0, np.bincount(sites)[sites] + _UNSEEN_SITE_PAGES, 1e30)
-    pages = np.repeat(pages.astype(np.float32), np.diff(counts.indptr))
-    habit = _HABIT_SLOPE * np.log(pages / np.maximum(uses - _HABIT_ALLOWANCE, 1e-3))
-    weight = idf[counts.indices]
-    weight = weight**flattening * np.minimum(1, habit / weight)
-    return unit_rows(with_values(counts, (1 + np.log(counts.data)) * weight))
+    weight = np.maximum(weight - _HABIT_ALLOWANCE, 1e-3)
+    weight = np.repeat(pages.astype(np.float32), np.diff(counts.indptr)) / weight
+    weight = _HABIT_SLOPE * np.log(weight)
+    weight = np.minimum(1, weight / idf[counts.indices])
+    weight *= (idf**flattening)[counts.indices]
+    weight *= 1 + np.log(counts.data)
+    return unit_rows(with_values(counts, weight))

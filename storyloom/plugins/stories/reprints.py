@@ -26,7 +26,7 @@ _SAME_NUMBERS, _SAME_NUMBERS_ON_ONE_SITE = 0.75, 0.95
 # Pages that share only a site's notice have titles that the other page never mentions.
 _TITLE_IN_OTHER = 0.3
 _HEADLINE_TERMS, _HEADLINE_DAYS = 5, 2
-_LISTED = 50
+_LISTED, _PAIRS_AT_ONCE = 50, 100_000
 
 
 def find_originals(corpus: Corpus, rows: Indices) -> Indices:
@@ -37,13 +37,15 @@ def find_originals(corpus: Corpus, rows: Indices) -> Indices:
         shares: Floats = (sketches[first] == sketches[second]).mean(axis=1)
         return shares
 
-    first, second = _sharing_a_band(sketches)
-    alike = agreement(first, second) >= _SAME_TEXT
-    first, second = first[alike], second[alike]
-    alike = _same_facts(corpus, rows[first], rows[second])
     own = np.arange(len(rows))
     originals = own.copy()
-    np.minimum.at(originals, second[alike], first[alike])
+    pairs = _sharing_a_band(sketches)
+    for start in range(0, len(pairs[0]), _PAIRS_AT_ONCE):
+        first, second = (side[start : start + _PAIRS_AT_ONCE] for side in pairs)
+        alike = agreement(first, second) >= _SAME_TEXT
+        first, second = first[alike], second[alike]
+        alike = _same_facts(corpus, rows[first], rows[second])
+        np.minimum.at(originals, second[alike], first[alike])
     while (originals[originals] != originals).any():
         originals = originals[originals]
     # A copy of a copy of a copy may have nothing left of the first.
@@ -55,7 +57,7 @@ def find_originals(corpus: Corpus, rows: Indices) -> Indices:
 
 def _sharing_a_band(sketches: NDArray[np.uint16]) -> tuple[Indices, Indices]:
     """Each page with the first and the last before it in its buckets, so pairs stay few."""
-    sketched = np.flatnonzero(sketches[:, 0])
+    sketched = np.flatnonzero(sketches[:, 0]).astype(np.int32)
     firsts, seconds = [], []
     for start in range(0, sketches.shape[1], _BAND):
         keys = sketches[sketched, start : start + _BAND].astype(np.int64) @ (

@@ -17,8 +17,7 @@ from storyloom.store.protocol import Among, Outcome, Period, Selection, Undated,
 
 _BUSY_SECONDS = 600
 _ADVICE = ". It is damaged: restore a backup into a new data folder."
-_STATE = """id, pages.revision, time, coalesce(story, id), coalesce(topic, id),
-    coalesce(reprint_of, id)"""
+_STATE = "id, pages.revision, time, story, topic, reprint_of, digest IS NULL"
 _WHOLE = f"SELECT number, page, analysis, {_STATE} FROM pages"
 # One JSON array binds any number of values.
 _LIST = "(SELECT value FROM json_each(?))"
@@ -131,9 +130,7 @@ class Database:
 
     def states(self, selection: Selection = None) -> list[PageState]:
         where, values = _where(selection)
-        return [
-            PageState(*row) for row in self._rows(f"SELECT {_STATE} FROM pages {where}", *values)
-        ]
+        return list(map(_state, self._rows(f"SELECT {_STATE} FROM pages {where}", *values)))
 
     def scan(self, selection: Selection = None) -> Iterator[StoredPage]:
         where, values = _where(selection)
@@ -168,10 +165,8 @@ class Database:
                     SELECT ?, revision, number FROM pages WHERE digest IS NOT NULL""",
                     (job,),
                 )
-        sql = (
-            f"SELECT {_STATE}, digest IS NULL FROM pending JOIN pages USING (number) WHERE job = ?"
-        )
-        return [PageState(*row) for row in self._rows(sql, job)]
+        sql = f"SELECT {_STATE} FROM pending JOIN pages USING (number) WHERE job = ?"
+        return list(map(_state, self._rows(sql, job)))
 
     def first_pending_revision(self, job: str) -> int | None:
         rows = self._rows("SELECT min(revision) FROM pending WHERE job = ?", job)
@@ -225,8 +220,14 @@ def _as_list(values: Collection[object]) -> str:
     return _encode(list(values)).decode()
 
 
+def _state(row: Any) -> PageState:
+    """A group that is the page's own shares its string, which tells in a million pages."""
+    page, revision, time, story, topic, original, deleted = row
+    return PageState(page, revision, time, story or page, topic or page, original or page, deleted)
+
+
 def _stored(row: Any) -> StoredPage:
-    return StoredPage(_decode_page(row[1]), _decode_analysis(row[2]), PageState(*row[3:]))
+    return StoredPage(_decode_page(row[1]), _decode_analysis(row[2]), _state(row[3:]))
 
 
 def _advance(db: sqlite3.Connection, added: int = 0) -> int:
