@@ -1,7 +1,6 @@
 """A backup is gzipped JSON Lines: a header, pages with their groups, records, and a count."""
 
 import gzip
-import os
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -14,6 +13,7 @@ from msgspec import Raw, Struct
 
 from storyloom.admin.analysers import note_analysers, reanalysed
 from storyloom.errors import InputError
+from storyloom.exporting.files import replacing
 from storyloom.model import Analysis, Page, PageState, StoredPage
 from storyloom.plugins.runner import VERSIONS_SHELF
 from storyloom.store.lease import leased
@@ -70,19 +70,8 @@ def _shelves(store: Store) -> list[str]:
 def write_backup(loom: "Storyloom", path: Path) -> Contents:
     """An older file of that name stays until the new one is whole."""
     contents, encode = Contents(), msgspec.json.Encoder().encode
-    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
-    try:
-        with _jobs_held(loom), draft.open("wb") as raw:
-            with gzip.GzipFile("", "wb", 1, raw) as file:
-                file.writelines(encode(line) + b"\n" for line in _lines(loom.store, contents))
-            raw.flush()
-            os.fsync(raw.fileno())
-        draft.replace(path)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
-    finally:
-        if draft.exists():
-            draft.unlink()
+    with _jobs_held(loom), replacing(path) as raw, gzip.GzipFile("", "wb", 1, raw) as file:
+        file.writelines(encode(line) + b"\n" for line in _lines(loom.store, contents))
     return contents
 
 

@@ -1,8 +1,6 @@
 """The command that writes pages and stories out."""
 
-import os
 import sys
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +8,7 @@ import click
 
 from storyloom.cli.options import QUERY_SETTINGS, filter_options, joined_query
 from storyloom.cli.session import Session, json_option, pass_session, tell
-from storyloom.errors import InputError
+from storyloom.exporting.files import replacing
 
 _FORMATS = ("jsonl", "csv", "xlsx")
 
@@ -47,27 +45,12 @@ def export(
     query = joined_query((*words, query)).strip()
     pieces = session.loom.export(what, query, format=form, **filters)
     if output:
-        _save(pieces, output)
+        with replacing(output) as file:
+            file.writelines(pieces)
         tell(f"Wrote {output}.")
     else:
         sys.stdout.buffer.writelines(pieces)
         sys.stdout.buffer.flush()
-
-
-def _save(pieces: Iterable[bytes], path: Path) -> None:
-    """A failed export leaves an earlier file of that name as it was."""
-    is_device = path.exists() and not path.is_file()
-    draft = path if is_device else path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        with draft.open("wb") as file:
-            file.writelines(pieces)
-        if not is_device:
-            draft.replace(path.resolve())
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
-    finally:
-        if not is_device and draft.exists():
-            draft.unlink()
 
 
 COMMANDS = (export,)

@@ -187,7 +187,7 @@ class Interests:
         if not (turns := self.settings.concurrent_requests):
             raise InputError("this server mines nothing on request: ask for a mined `topic` alone")
         with guard.turn(self._store, turns, self._config.schedule.lease_seconds):
-            return guard.run_apart(turns, task, *arguments)
+            return guard.miners(turns).run(task, *arguments)
 
 
 def _checked(request: RequestT) -> RequestT:
