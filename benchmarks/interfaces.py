@@ -6,6 +6,7 @@ from urllib.parse import quote, urlencode
 from benchmarks.harness import STORES, Bench, command, get, latency, memory, server
 from benchmarks.searching import query_words
 from storyloom import Storyloom
+from storyloom.plugins.interests.requests import Scope
 
 _TIMES = 20
 
@@ -41,6 +42,8 @@ def measure(bench: Bench) -> None:
                 print(f"the server's processes: {memory(connection.pid) / 1e6:,.0f} MB")
         for count in (100, 10_000):
             adding(bench, store, pages[:count])
+    for count in (100, 1000):
+        clustering(bench, pages[:count])
     folder = bench.year
     for name, arguments in (
         ("--help", ["--help"]),
@@ -100,12 +103,36 @@ def reading(loom: Storyloom, connection, folder, words: list[str]) -> None:
         lambda day: ["trending", "--day", day],
     )
     row(
+        "interests of a topic",
+        [topic.id for topic in loom.interests.topics().topics[:_TIMES]],
+        lambda topic: loom.interests.overview(Scope(topic=topic)),
+        lambda topic: f"/api/interests?topic={quote(topic)}",
+        lambda topic: ["interests", "--topic", topic],
+    )
+    row(
+        "a word's pages as CSV",
+        words[:7],
+        lambda word: list(loom.export("pages", word, format="csv")),
+        lambda word: f"/api/export?q={quote(word)}",
+        lambda word: ["export", "pages", word, "--format", "csv"],
+    )
+    row(
         "status",
         range(5),
         lambda _: loom.admin.status(),
         lambda _: "/metrics",
         lambda _: ["status"],
     )
+
+
+def clustering(bench: Bench, hits: list[dict]) -> None:
+    folder = bench.folder()
+    with Storyloom(folder / "data") as loom, server(folder) as connection:
+        calls = loom.cluster, lambda hits: get(connection, "/api/cluster", {"hits": hits})
+        python, http = (latency(call, [hits] * 5).median for call in calls)
+    shell = command(folder, "cluster", bench.write(hits))
+    print(f"clustering {len(hits):,} hits:", end=" ")
+    print(f"Python {python:.0f} ms, HTTP {http:.0f} ms, command line {shell}")
 
 
 def adding(bench: Bench, store: str, pages: list[dict]) -> None:

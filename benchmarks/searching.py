@@ -4,13 +4,14 @@ import math
 import random
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from urllib.parse import quote
 
 import rjieba
 from sklearn.cluster import AgglomerativeClustering
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from benchmarks.harness import Bench, Row, command, get, latency, server
+from benchmarks.harness import Bench, Row, get, latency, server
 from storyloom import Storyloom
 from storyloom.text.scripts import simplify
 
@@ -44,24 +45,30 @@ def cluster_hits(texts: Sequence[str]) -> list[int]:
 
 def measure(bench: Bench) -> None:
     words = query_words(bench.pages("speed/zh-year"), 400)
-    with server(bench.year) as connection:
-        http = latency(lambda word: get(connection, f"/api/search?q={quote(word)}"), words)
-        print(f"HTTP: {http}")
+    with server(bench.year) as connection, Storyloom(bench.year / "data") as loom:
+
+        def ask(word: str, extra: str = "") -> bytes:
+            return get(connection, f"/api/search?{extra}q={quote(word)}")
+
+        def top_hits(word: str) -> list[str]:
+            groups = loom.search(word, group="none", size=200).groups
+            return [f"{group.hits[0].title} {group.hits[0].snippet}" for group in groups]
+
+        texts = {word: top_hits(word) for word in words}
+        words = [word for word in words if len(texts[word]) > 1]
+        calls = {
+            "HTTP": ask,
+            "Python": loom.search,
+            "scikit-learn on the top 200 hits": lambda word: cluster_hits(texts[word]),
+            "the same, with their retrieval": lambda word: cluster_hits(top_hits(word)),
+        }
+        # By turns, so that a slow spell of the machine falls on all alike.
+        rounds = [[latency(call, words) for call in calls.values()] for _ in range(3)]
+        found = list(map(min, zip(*rounds, strict=True)))
+        for name, took in zip(calls, found, strict=True):
+            print(f"{name}: {took}")
         for extra in ("facets=true", "sort=size", "sort=newest", "page=5"):
-            path = f"/api/search?{extra}&q="
-            print(
-                f"HTTP, {extra}:",
-                latency(lambda word, path=path: get(connection, path + quote(word)), words),
-            )
-        print("HTTP, empty query:", latency(lambda _: get(connection, "/api/search"), range(20)))
-    with Storyloom(bench.year / "data") as loom:
-        print("Python:", latency(loom.search, words))
-        hits = [
-            [loom.page(group.id) for group in loom.search(word, group="none", size=200).groups]
-            for word in words
-        ]
-    texts = [[f"{page.title} {page.text}" for page in pages] for pages in hits if len(pages) > 1]
-    peer = latency(cluster_hits, texts)
-    print(f"scikit-learn on the top 200 hits, their retrieval not counted: {peer}")
-    print("command line:", latency(lambda word: command(bench.year, "search", word), words[:10]))
-    bench.target("median search, times the peer's speed", peer.median / http.median, least=10)
+            print(f"HTTP, {extra}:", latency(partial(ask, extra=f"{extra}&"), words))
+    http, _, peer, with_retrieval = (took.median for took in found)
+    print(f"times the speed of the peer with retrieval: {with_retrieval / http:.1f}")
+    bench.target("median search, times the peer's speed", peer / http, least=10)
