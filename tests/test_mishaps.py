@@ -4,8 +4,8 @@ import gzip
 import os
 import random
 import resource
-import shutil
 import signal
+import subprocess
 import sys
 import time
 from functools import partial
@@ -28,7 +28,9 @@ KEPT = len(sample_pages())
 @pytest.fixture
 def data(samples, tmp_path):
     """A copy of the clustered sample, where `cli` looks for its store."""
-    return shutil.copytree(samples("embedded").config.data, tmp_path / "storyloom-data")
+    # In another process: closing a database's file here would drop this process's locks on it.
+    subprocess.run(["cp", "-R", samples("embedded").config.data, "storyloom-data"], check=True)
+    return tmp_path / "storyloom-data"
 
 
 def limited(kind, most):
