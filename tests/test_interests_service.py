@@ -65,6 +65,17 @@ def test_a_deleted_page_leaves_no_trace(loom):
     assert trace not in everything_stored(loom)
 
 
+def test_worker_processes_mine_the_same(open_loom, sample, monkeypatch):
+    monkeypatch.setattr("storyloom.plugins.interests.job._CHARACTERS_PER_PAGE", 10**7)
+    loom = open_loom(index={"workers": 2})
+    loom.index(SAMPLE)
+    mined_topics(loom)
+    for topic in sample.interests.topics().topics:
+        scope = Scope(topic=topic.id)
+        assert loom.interests.overview(scope) == sample.interests.overview(scope)
+    assert loom.interests.topics() == sample.interests.topics()
+
+
 def test_a_page_deleted_during_mining_is_not_cached(loom, monkeypatch):
     loom.add(planted())
     real = tasks.mine_matches

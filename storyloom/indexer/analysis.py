@@ -93,7 +93,8 @@ class AnalysisPool:
             return future.result()
         except BrokenExecutor as error:
             names = ", ".join(analyser.name for analyser in self._analysers)
-            raise PluginError(f"a process running the analysers ({names}) died: {error}") from error
+            doing = f"running the analysers ({names})" if names else "of the job"
+            raise PluginError(f"a process {doing} died: {error}") from error
 
 
 @cache

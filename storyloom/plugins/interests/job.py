@@ -1,10 +1,18 @@
 """Mine each large enough topic, and again only when its pages have changed."""
 
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+from itertools import islice
+
+from storyloom.indexer.analysis import AnalysisPool
+from storyloom.model import PageState
 from storyloom.plugins.interests.mining import mine
 from storyloom.plugins.interests.records import (
     CACHE_SHELF,
     CACHE_SLOTS,
     SUMMARY_SHELF,
+    Mined,
     Summary,
     read_summaries,
     stamp,
@@ -14,12 +22,18 @@ from storyloom.plugins.jobs import JobContext
 from storyloom.store.groups import read_groups
 from storyloom.store.protocol import Among
 
+# Topics differ much in size, so each worker needs several waiting.
+_AHEAD = 8
+# Other processes are worth their start, with the sampler's libraries, from 5,000 pages on.
+_CHARACTERS_PER_PAGE = 300
+
 
 def mine_topics(context: JobContext) -> None:
     summaries = read_summaries(context.store)
     touched = {state.topic for state in context.changed}
     groups = read_groups(context.store, "topic", None if context.full else touched | set(summaries))
     context.counts["topics"] = 0
+    stale: list[tuple[str, Summary | None]] = []
     for topic in sorted({*summaries, *groups}):
         size, known = groups[topic].size if topic in groups else 0, summaries.get(topic)
         if size < context.settings.min_pages:
@@ -27,22 +41,36 @@ def mine_topics(context: JobContext) -> None:
                 _forget(context, topic)
         # A page that left for another topic shows only in the size of the one that it left.
         elif context.full or topic in touched or (known and known.size != size):
-            _refresh(context, topic, None if context.full else known)
+            stale.append((topic, None if context.full else known))
+    with AnalysisPool((), context.config.index.workers) as pool:
+        started = (_start(context, pool, *each) for each in stale)
+        waiting = deque(islice(started, _AHEAD * pool.workers))
+        while waiting:
+            waiting.popleft()()
+            waiting.extend(islice(started, 1))
     # Cached answers quote pages. A first run is full, and is not told of earlier deletions.
     if context.full or any(state.deleted for state in context.changed):
         for slot in range(CACHE_SLOTS):
             context.save(str(slot), None, CACHE_SHELF)
 
 
-def _refresh(context: JobContext, topic: str, known: Summary | None) -> None:
+def _start(
+    context: JobContext, pool: AnalysisPool, topic: str, known: Summary | None
+) -> Callable[[], None]:
+    """Returns the function that waits for the mining and saves it."""
     store, settings = context.store, context.settings
     states = store.states(Among("topic", [topic]))
     if known and known.stamp == stamp(states):
-        return
+        return lambda: None
     states.sort(key=lambda state: (state.time or 0, state.id))
     ids = thinned([state.id for state in states], settings.max_pages)
     pages = list(store.scan(Among("id", ids)))
-    mined = mine(pages, settings, context.config.zone, len(states) - len(ids))
+    work = partial(mine, pages, settings, context.config.zone, len(states) - len(ids))
+    result = pool.start(work, len(pages) * _CHARACTERS_PER_PAGE)
+    return lambda: _save(context, topic, states, result())
+
+
+def _save(context: JobContext, topic: str, states: list[PageState], mined: Mined) -> None:
     if mined.overview.problem:
         _forget(context, topic)
         return
