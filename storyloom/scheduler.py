@@ -21,6 +21,7 @@ from storyloom.api import Storyloom
 from storyloom.config import Config
 from storyloom.errors import BusyError, StoryloomError
 from storyloom.logs import log_as_a_service
+from storyloom.memory import release_freed_memory
 from storyloom.plugins.runner import Runner, in_order
 from storyloom.store.lease import current_claims, leased, release_all
 from storyloom.store.protocol import REINDEX_LEASE
@@ -78,6 +79,7 @@ def _run(loom: Storyloom, name: str) -> None:
     report = Runner(loom, wait=False).run_alone(name)
     level = {"done": logging.INFO, "failed": logging.ERROR}.get(report.status, logging.DEBUG)
     logger.log(level, "run ended", extra=msgspec.to_builtins(report))
+    release_freed_memory()
 
 
 def _tidy(loom: Storyloom) -> None:

@@ -148,6 +148,10 @@ class Database:
             WHERE digest IS NOT NULL"""
         return (row[0] for row in self._stream(sql, _as_list(numbers)))
 
+    def changed_since(self, after: int, most: int) -> int:
+        sql = "SELECT count(*) FROM (SELECT 1 FROM pages WHERE changed > ? LIMIT ?)"
+        return int(self._rows(sql, after, most)[0][0])
+
     def changes(self, after: int, drafts: bool) -> Iterator[tuple[int, StoredPage | None]]:
         """The change log: each page's number and present form, None if it is deleted."""
         sql = f"""SELECT pages.number, page, coalesce(drafts.analysis, contents.analysis), {_STATE}

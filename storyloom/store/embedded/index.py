@@ -11,13 +11,14 @@ import tantivy
 
 from storyloom.config import Config
 from storyloom.errors import StoreError
+from storyloom.memory import release_freed_memory
 from storyloom.model import GROUP_KINDS, StoredPage
 from storyloom.store.embedded.database import Database
 from storyloom.store.embedded.locks import is_locked, locked
 from storyloom.store.fields import search_fields
 
-_WRITER_BYTES_PER_THREAD = 128_000_000
-_WRITER_THREADS = 2
+# Bytes and threads. A few pages need neither a large table nor a second segment.
+_LARGE_WRITER, _SMALL_WRITER, _FEW_PAGES = (256_000_000, 2), (32_000_000, 1), 2000
 _IN_USE = "in-use.lock"
 _ADVICE = ". If it is damaged, `storyloom reindex` makes a new one; no page is lost."
 
@@ -95,7 +96,8 @@ class SearchIndex:
                 return
             # An index ahead of the log belongs to a database that has since been replaced.
             position = position if position < tick else 0
-            with self._writing(tick) as writer:
+            few = self._database.changed_since(position, _FEW_PAGES) < _FEW_PAGES
+            with self._writing(tick, few) as writer:
                 if not position:
                     writer.delete_all_documents()
                 for number, stored in self._database.changes(position, drafts):
@@ -111,8 +113,8 @@ class SearchIndex:
             yield lambda number, stored: writer.add_document(self._document(number, stored))
 
     @contextmanager
-    def _writing(self, tick: int) -> Iterator[tantivy.IndexWriter]:
-        writer = self._index.writer(_WRITER_BYTES_PER_THREAD * _WRITER_THREADS, _WRITER_THREADS)
+    def _writing(self, tick: int, few: bool = False) -> Iterator[tantivy.IndexWriter]:
+        writer = self._index.writer(*(_SMALL_WRITER if few else _LARGE_WRITER))
         try:
             yield writer
             writer.commit()
@@ -121,6 +123,7 @@ class SearchIndex:
         draft = self._folder / "position.new"
         draft.write_text(str(tick))
         draft.replace(self._folder / "position")
+        release_freed_memory()
 
     def _document(self, number: int, stored: StoredPage) -> tantivy.Document:
         fields = search_fields(stored, self._config)
