@@ -9,7 +9,7 @@ import pytest
 from storyloom.errors import BusyError, PluginError
 from storyloom.indexer.analysis import Analyser
 from storyloom.store.lease import leased, release_all
-from storyloom.store.matching import AllOf
+from storyloom.store.matching import AllOf, Phrase
 from storyloom.store.protocol import Among, Fence, Move, Outcome, Period, Undated
 from storyloom.store.records import update_record
 from tests.engines import a_cluster, both_clients, both_stores, every_store
@@ -200,3 +200,15 @@ def test_a_failed_reindex_changes_nothing(loom, engine, engines, tmp_path):
             assert (
                 len(cluster.call("GET", f"/{loom.config.elasticsearch.prefix}-pages*/_alias")) == 1
             )
+
+
+@every_store
+def test_groups_are_ranked_by_the_phrases_of_their_best_page(loom):
+    titles = {"a": "ship canal tug", "b": "ship canal", "c": "ship tug", "d": "ship", "e": "rain"}
+    loom.add({"id": page, "title": title} for page, title in titles.items())
+    with loom.store.writing():
+        loom.store.commit(Outcome("test", moves=[Move("c", "story", "a")]))
+    phrases = [Phrase((word,)) for word in ("ship", "canal", "tug")]
+    assert loom.store.groups_like(phrases, "story", 2) == ["a", "b"]
+    assert loom.store.groups_like(phrases, "story", 9) == ["a", "b", "d"]
+    assert loom.store.groups_like([], "story", 9) == []

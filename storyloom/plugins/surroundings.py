@@ -1,9 +1,13 @@
 """Choose the stored pages that changed pages could belong with, without reading the whole store."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import chain
 
-from storyloom.model import SECONDS_PER_DAY, GroupKind, PageState, StoredPage
-from storyloom.store.matching import AnyOf, Lookup, Phrase
+from storyloom.indexer.analysis import usable_cores
+from storyloom.model import SECONDS_PER_DAY, Analysis, GroupKind, PageState
+from storyloom.store.matching import Phrase
 from storyloom.store.protocol import Among, Period, Selection, Store, Undated
 from storyloom.text.tokens import phrase_tokens
 
@@ -42,8 +46,7 @@ def surroundings(
     if len(undated) < _NEAREST_PAGES and len(near) < _NEAREST_PAGES:
         near += store.states(Period(limit=_NEAREST_PAGES, latest_first=True))
     groups = {getattr(state, kind) for state in near}
-    for stored in store.scan(Among("id", {state.id for state in lost})):
-        groups.update(groups_with_words_of(store, stored, kind, _SEARCH_RESULTS))
+    groups |= groups_with_words_of(store, {state.id for state in lost}, kind, _SEARCH_RESULTS)
     return Among(kind, groups)
 
 
@@ -66,22 +69,19 @@ def _pad(store: Store, found: int, start: int, end: int) -> list[PageState]:
 
 
 def groups_with_words_of(
-    store: Store, stored: StoredPage, kind: GroupKind, limit: int
-) -> list[str]:
-    analysis = stored.analysis
+    store: Store, pages: Collection[str], kind: GroupKind, limit: int
+) -> set[str]:
+    """For each of the pages, the `limit` groups that are worded most like it."""
+    queries = [_phrases(stored.analysis) for stored in store.scan(Among("id", pages))]
+    with ThreadPoolExecutor(usable_cores()) as threads:
+        found = threads.map(partial(store.groups_like, kind=kind, limit=limit), queries)
+        return set(chain.from_iterable(found))
+
+
+def _phrases(analysis: Analysis) -> tuple[Phrase, ...]:
     words = [
         analysis.spellings.get(term, term)
         for term, _ in analysis.keywords.most_common(_SEARCH_TERMS)
     ]
     words += [entity.name for entity in analysis.entities[:_SEARCH_TERMS]]
-    phrases = tuple(map(Phrase, filter(None, dict.fromkeys(map(phrase_tokens, words)))))
-    lookup = Lookup(
-        AnyOf(phrases),
-        preferred=phrases,
-        group_by=kind,
-        group_order="relevance",
-        hit_order="relevance",
-        limit=limit,
-        hits=1,
-    )
-    return [group.id for group in store.find(lookup).groups]
+    return tuple(map(Phrase, filter(None, dict.fromkeys(map(phrase_tokens, words)))))

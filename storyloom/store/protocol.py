@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct, field
 
 from storyloom.model import AnalysedPage, GroupKind, Page, PageState, StoredPage
-from storyloom.store.matching import Condition, Found, Key, Lookup
+from storyloom.store.matching import Condition, Found, Key, Lookup, Phrase
 
 # A page counts as unclustered while it is pending for this job.
 CLUSTERING_JOB = "stories"
@@ -112,6 +112,9 @@ class Store(Protocol):
 
     def find(self, lookup: Lookup) -> Found:
         """Rank one page of groups and describe them, with counts over every match."""
+
+    def groups_like(self, phrases: Sequence[Phrase], kind: GroupKind, limit: int) -> list[str]:
+        """The groups whose best page has most of these phrases, the rare ones above all."""
 
     def matching_ids(self, condition: Condition) -> Iterator[str]:
         """Every page that matches, oldest first and the undated last."""

@@ -56,8 +56,8 @@ def _candidates(store: Store, changed: Sequence[PageState]) -> list[PageState]:
     stories = _by_story(store.states(Among("story", {state.story for state in changed})))
     topics = {*near.values, *(state.topic for pages in stories.values() for state in pages)}
     largest = sorted(stories.values(), key=len, reverse=True)[:MOST_SEARCHES]
-    for stored in store.scan(Among("id", [pages[0].id for pages in largest])):
-        topics.update(groups_with_words_of(store, stored, "topic", _SEARCH_RESULTS))
+    firsts = [pages[0].id for pages in largest]
+    topics |= groups_with_words_of(store, firsts, "topic", _SEARCH_RESULTS)
     return store.states(Among("topic", topics))
 
 

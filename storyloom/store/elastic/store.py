@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 
 from storyloom.config import Config
 from storyloom.errors import BusyError, StoreError
-from storyloom.model import AnalysedPage, PageState, StoredPage
+from storyloom.model import AnalysedPage, GroupKind, PageState, StoredPage
 from storyloom.store.elastic import documents
 from storyloom.store.elastic.clients import Json
 from storyloom.store.elastic.cluster import Action, chunks
@@ -14,7 +14,7 @@ from storyloom.store.elastic.queries import LIVE, handled_by, matching
 from storyloom.store.elastic.rebuilding import Rebuild
 from storyloom.store.elastic.shelves import Shelves
 from storyloom.store.lease import leased
-from storyloom.store.matching import Condition, Found, Lookup
+from storyloom.store.matching import Condition, Found, Lookup, Phrase
 from storyloom.store.protocol import (
     REINDEX_LEASE,
     Among,
@@ -146,6 +146,19 @@ class ElasticStore(Shelves):
         return Finder(
             self._cluster, self._indexes.searchable(), lookup, self._config.search.title_boost
         ).find()
+
+    def groups_like(self, phrases: Sequence[Phrase], kind: GroupKind, limit: int) -> list[str]:
+        if not phrases:  # a `bool` with no clause would match everything
+            return []
+        body = {
+            "query": {"bool": {"should": list(map(matching, phrases))}},
+            "collapse": {"field": kind},
+            "size": limit,
+            "stored_fields": "_none_",
+            "track_total_hits": False,
+        }
+        hits = self._cluster.search(self._indexes.searchable(), body)["hits"]["hits"]
+        return [hit["fields"][kind][0] for hit in hits]
 
     def matching_ids(self, condition: Condition) -> Iterator[str]:
         body = {

@@ -1,6 +1,7 @@
 """One search on one snapshot of the index: rank a page of groups, then describe just those."""
 
 from collections.abc import Iterable
+from itertools import islice
 from typing import Any, NamedTuple
 
 from tantivy import DocAddress, Query, Searcher
@@ -71,6 +72,13 @@ class Finder:
             groups=self._describe(dict(list(ranked.items())[lookup.offset : end])),
         )
 
+    def best_groups(self, query: Query) -> list[str]:
+        ranked = self._collapse(query, self._field, self._lookup.limit, "relevance")
+        return list(map(self._id, islice(ranked.values(), self._lookup.limit)))
+
+    def _id(self, hits: list[Hit]) -> str:
+        return group_id(self._searcher.doc(hits[0].address), self._lookup.group_by)
+
     def _aggregate(self, query: Query, request: dict[str, Any]) -> dict[str, Any]:
         try:
             return self._searcher.aggregate(query, request)
@@ -127,7 +135,7 @@ class Finder:
         pages = self._database.numbered([hit.number for hits in shown.values() for hit in hits])
         return [
             FoundGroup(
-                group_id(self._searcher.doc(hits[0].address), self._lookup.group_by),
+                self._id(hits),
                 buckets[key]["doc_count"],
                 bucket_counts(buckets[key]["days"]),
                 bucket_counts(buckets[key]["sites"]),

@@ -1,5 +1,7 @@
 """Conditions as Tantivy query objects. No user text passes through Tantivy's query parser."""
 
+from collections.abc import Sequence
+
 from tantivy import FieldType, Occur, Query
 
 from storyloom.store.embedded.index import SCHEMA
@@ -45,6 +47,10 @@ def scoring(matches: Query, lookup: Lookup, title_boost: float) -> Query:
     bonuses = [Query.boost_query(_phrase("title", part), title_boost) for part in lookup.in_title]
     bonuses += map(matching, lookup.preferred)
     return Query.boolean_query([(Occur.Must, matches), *((Occur.Should, q) for q in bonuses)])
+
+
+def summed(phrases: Sequence[Phrase]) -> Query:
+    return Query.boolean_query([(Occur.Should, matching(phrase)) for phrase in phrases])
 
 
 def with_keys(field: str, keys: list[int]) -> Query:

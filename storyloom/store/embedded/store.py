@@ -2,7 +2,7 @@
 
 import secrets
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -11,13 +11,14 @@ from tantivy import Searcher
 
 from storyloom.config import Config
 from storyloom.errors import StoreError
+from storyloom.model import GroupKind
 from storyloom.store.embedded.drafts import Drafts
 from storyloom.store.embedded.finder import Finder
 from storyloom.store.embedded.index import SearchIndex, index_errors, remove_unused
 from storyloom.store.embedded.locks import is_locked, locked
-from storyloom.store.embedded.queries import matching
+from storyloom.store.embedded.queries import matching, summed
 from storyloom.store.fields import layout
-from storyloom.store.matching import Condition, Found, Lookup
+from storyloom.store.matching import AllOf, Condition, Found, Lookup, Phrase
 from storyloom.store.protocol import Fence, Reanalyser
 
 
@@ -86,6 +87,11 @@ class EmbeddedStore(Drafts):
     def find(self, lookup: Lookup) -> Found:
         with index_errors(self._indexes):
             return Finder(self._searcher(), self, lookup, self._config.search.title_boost).find()
+
+    def groups_like(self, phrases: Sequence[Phrase], kind: GroupKind, limit: int) -> list[str]:
+        with index_errors(self._indexes):
+            finder = Finder(self._searcher(), self, Lookup(AllOf(), group_by=kind, limit=limit), 0)
+            return finder.best_groups(summed(phrases))
 
     def matching_ids(self, condition: Condition) -> Iterator[str]:
         with index_errors(self._indexes):
