@@ -1,5 +1,6 @@
 import argparse
 import sys
+import traceback
 from importlib import import_module
 from pathlib import Path
 
@@ -33,7 +34,11 @@ def main() -> None:
         bench.warm_up()
         for name in arguments.names or NAMES:
             print(f"\n## {name}", flush=True)
-            import_module(f"benchmarks.{name}").measure(bench)
+            try:
+                import_module(f"benchmarks.{name}").measure(bench)
+            except Exception:  # the others take too long to lose
+                traceback.print_exc()
+                bench.missed.append(f"all of {name}")
     sys.exit(f"missed: {'; '.join(bench.missed)}" if bench.missed else 0)
 
 

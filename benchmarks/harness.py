@@ -159,6 +159,7 @@ def memory(pid: int) -> int:
 
 class Connection(HTTPConnection):
     pid: int  # the server's
+    used = 0.0
 
 
 @contextmanager
@@ -182,15 +183,17 @@ def server(folder: Path, **environment: str) -> Iterator[Connection]:
             process.terminate()
 
 
-def get(connection: HTTPConnection, path: str, body: object = None) -> bytes:
+def get(connection: Connection, path: str, body: object = None) -> bytes:
     """With a body, an admin's POST."""
+    if time.monotonic() - connection.used > 1:  # the server hangs up after two idle seconds
+        connection.close()
     if body is None:
         connection.request("GET", path)
     else:
         headers = {"Authorization": f"Bearer {TOKEN}", "Content-Type": "application/json"}
         connection.request("POST", path, json.dumps(body), headers)
     response = connection.getresponse()
-    reply = response.read()
+    reply, connection.used = response.read(), time.monotonic()
     if response.status >= 300:
         sys.exit(f"{path}: {response.status} {reply!r}")
     return reply

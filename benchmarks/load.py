@@ -5,8 +5,7 @@ import re
 import shutil
 import subprocess
 import time
-from contextlib import closing
-from http.client import HTTPConnection
+from functools import partial
 from urllib.parse import quote
 
 import psutil
@@ -45,10 +44,7 @@ def measure(bench: Bench) -> None:
     with server(folder, STORYLOOM_SCHEDULE__ENABLED="true") as connection:
         address = f"{connection.host}:{connection.port}"
 
-        def call(path: str, body: object = None) -> bytes:
-            with closing(HTTPConnection(address)) as fresh:
-                return get(fresh, path, body)
-
+        call = partial(get, connection)
         options = [
             "-t1",
             f"-c{CONNECTIONS}",

@@ -56,7 +56,8 @@ def _trafilatura(path: Path) -> str:
 
 def _saved_pages(bench: Bench) -> None:
     originals = sorted((bench.data / "html/pages").iterdir())
-    copies = bench.folder()
+    copies = bench.folder() / "pages"
+    copies.mkdir()
     for number, path in enumerate(originals):
         content = gzip.decompress(path.read_bytes())
         for copy in range(COPIES):

@@ -3,10 +3,9 @@
 import json
 import statistics
 from functools import partial
-from http.client import HTTPConnection
 from urllib.parse import quote
 
-from benchmarks.harness import Bench, Row, get, latency, server
+from benchmarks.harness import Bench, Connection, Row, get, latency, server
 from benchmarks.searching import query_words
 
 SNIPPET_LENGTH, ROUNDS = 300, 20
@@ -23,7 +22,7 @@ def measure(bench: Bench) -> None:
             _clustering(bench, connection, name)
 
 
-def _pages(bench: Bench, connection: HTTPConnection, words: list[str]) -> None:
+def _pages(bench: Bench, connection: Connection, words: list[str]) -> None:
     def ask(path: str, word: str) -> bytes:
         return get(connection, path + quote(word))
 
@@ -47,7 +46,7 @@ def _pages(bench: Bench, connection: HTTPConnection, words: list[str]) -> None:
         print(f"{path}:", latency(partial(get, connection), [path] * ROUNDS))
 
 
-def _clustering(bench: Bench, connection: HTTPConnection, name: str) -> None:
+def _clustering(bench: Bench, connection: Connection, name: str) -> None:
     cluster = partial(get, connection, "/api/cluster")
     hits = [
         _as_hit(page)
