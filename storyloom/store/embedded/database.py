@@ -37,7 +37,6 @@ class Database:
 
     def _connect(self) -> sqlite3.Connection:
         db = sqlite3.connect(self._path, _BUSY_SECONDS, isolation_level=None)
-        db.execute("PRAGMA cache_size = -32000")
         db.execute("PRAGMA journal_size_limit = 67108864")
         db.execute("PRAGMA secure_delete = FAST")
         return db
@@ -59,9 +58,15 @@ class Database:
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
-        with self._reading() as db, db:
-            db.execute("BEGIN IMMEDIATE")
-            yield db
+        with self._reading() as db:
+            # Only a write needs a large cache. Each of a server's threads would fill its own.
+            db.execute("PRAGMA cache_size = -32000")
+            try:
+                with db:
+                    db.execute("BEGIN IMMEDIATE")
+                    yield db
+            finally:
+                db.execute("PRAGMA cache_size = -2000")
 
     def _rows(self, sql: str, *values: object) -> list[Any]:
         with self._reading() as db:
