@@ -15,12 +15,12 @@ import tomotopy
 from benchmarks import interests_quality
 from benchmarks.harness import Bench, command, get, latency, server
 from storyloom import Storyloom
-from storyloom.plugins.interests.event import Event
-from storyloom.plugins.interests.gibbs import Chain
+from storyloom.algorithms.interests.event import Event
+from storyloom.algorithms.interests.gibbs import Chain
+from storyloom.algorithms.interests.settings import InterestsSettings
+from storyloom.algorithms.interests.topic_model import first_guess
 from storyloom.plugins.interests.mining import METHODS, prepare
 from storyloom.plugins.interests.requests import Scope
-from storyloom.plugins.interests.settings import InterestsSettings
-from storyloom.plugins.interests.topic_model import first_guess
 
 EVENTS = ("zh-myanmar", "zh-fukushima", "en-covid")
 SUBTOPICS, SWEEPS = 16, 100

@@ -12,9 +12,9 @@ from matplotlib.figure import Figure
 from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import normalize
 
-from storyloom.plugins.interests.event import Event, Model, shares
+from storyloom.algorithms.interests.event import Event, Model, shares
+from storyloom.algorithms.interests.settings import InterestsSettings
 from storyloom.plugins.interests.mining import fit
-from storyloom.plugins.interests.settings import InterestsSettings
 from storyloom.plugins.interests.stability import daily_slices, site_stability
 
 PLOT = Path(__file__).resolve().parents[1] / "docs/images/interests.png"

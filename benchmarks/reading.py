@@ -14,7 +14,7 @@ from benchmarks.harness import Bench, Row, command
 from storyloom.config import Config
 from storyloom.exporting.spreadsheets import xlsx_bytes
 from storyloom.indexer.pipeline import read_pages
-from storyloom.plugins.registry import Registry
+from storyloom.jobs.registry import Registry
 from storyloom.text.scripts import UNSPACED
 
 COPIES, TABLE_ROWS = 25, 6000

@@ -7,11 +7,11 @@ from scipy import sparse
 from sklearn.cluster import AgglomerativeClustering, KMeans
 from sklearn.feature_extraction.text import TfidfTransformer
 
+from storyloom.algorithms.corpus import Corpus
+from storyloom.algorithms.matrices import Indices, Matrix, components, incidence, present
+from storyloom.algorithms.stories import tlfic
+from storyloom.algorithms.stories.settings import TlficSettings
 from storyloom.plugins import Algorithm, Settings, hookimpl
-from storyloom.plugins.corpus import Corpus
-from storyloom.plugins.matrices import Indices, Matrix, components, incidence, present
-from storyloom.plugins.stories import tlfic
-from storyloom.plugins.stories.settings import TlficSettings
 from storyloom.text.tokens import phrase_tokens
 
 

@@ -9,9 +9,9 @@ import numpy as np
 from benchmarks.harness import STORY_SETS, Bench
 from benchmarks.rivals import RIVALS, Level, tf_idf_by_time
 from storyloom import Storyloom
+from storyloom.algorithms.corpus import Corpus
+from storyloom.algorithms.scoring import Score, score_grouping
 from storyloom.config import Config
-from storyloom.plugins.corpus import Corpus
-from storyloom.scoring import Score, score_grouping
 from storyloom.store.protocol import Among
 
 

@@ -20,13 +20,13 @@ from scipy.special import expit
 
 from benchmarks.harness import DEFAULT_DATA, STORY_SETS, Bench, Row
 from storyloom import Storyloom
+from storyloom.algorithms.corpus import Corpus
+from storyloom.algorithms.matrices import Floats, Indices, dots, incidence, nearest
+from storyloom.algorithms.scoring import score_grouping
+from storyloom.algorithms.stories import learned
+from storyloom.algorithms.stories.learned import Model, Network, link_pages, merge_groups
+from storyloom.algorithms.stories.pair_features import PairFeatures
 from storyloom.config import Config
-from storyloom.plugins.corpus import Corpus
-from storyloom.plugins.matrices import Floats, Indices, dots, incidence, nearest
-from storyloom.plugins.stories import learned
-from storyloom.plugins.stories.learned import Model, Network, link_pages, merge_groups
-from storyloom.plugins.stories.pair_features import PairFeatures
-from storyloom.scoring import score_grouping
 
 HIDDEN_UNITS = 12
 # Penalties on the hidden layers. Less fits these sets better and other sources worse.

@@ -30,10 +30,10 @@ from storyloom.store import open_store
 if TYPE_CHECKING:
     from storyloom.admin.commands import Admin
     from storyloom.indexer.pipeline import Indexer
+    from storyloom.jobs.registry import Registry
+    from storyloom.jobs.run_log import JobReport
     from storyloom.plugins.feeds.subscriptions import Feeds
     from storyloom.plugins.interests.service import Interests
-    from storyloom.plugins.registry import Registry
-    from storyloom.plugins.run_log import JobReport
     from storyloom.plugins.stories.corrections import Corrections
 
 
@@ -63,7 +63,7 @@ class Storyloom:
     @cached_property
     def registry(self) -> "Registry":
         """Loaded on first use, so that search is quick to start and outlives a broken plugin."""
-        from storyloom.plugins.registry import Registry
+        from storyloom.jobs.registry import Registry
 
         return Registry(self.config)
 
@@ -91,8 +91,8 @@ class Storyloom:
         return self._indexer(watcher).index_records(pages, source)
 
     def _indexer(self, watcher: Watcher | None, options: ReadOptions | None = None) -> "Indexer":
-        from storyloom.admin.admission import refusals
-        from storyloom.admin.analysers import note_analysers
+        from storyloom.admin.reindexing import note_analysers
+        from storyloom.core.blocklist import refusals
         from storyloom.indexer.pipeline import Indexer
 
         note_analysers(self)
@@ -110,7 +110,7 @@ class Storyloom:
         self, *jobs: str, full: bool = False, algorithm: str | None = None
     ) -> "list[JobReport]":
         """Run offline jobs, all by default. A job that fails says so in its report."""
-        from storyloom.plugins.runner import Runner
+        from storyloom.jobs.runner import Runner
 
         return Runner(self).run(jobs, full, algorithm)
 
@@ -252,7 +252,7 @@ class Storyloom:
 
     def result(self, job: str, key: str) -> Any:
         """What a job saved under `key`, or None."""
-        from storyloom.plugins.jobs import results_shelf
+        from storyloom.jobs.job import results_shelf
 
         data = self.store.records(results_shelf(job), [key]).get(key)
         return None if data is None else msgspec.json.decode(data)

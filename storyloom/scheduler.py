@@ -14,15 +14,15 @@ import msgspec
 from apscheduler.executors.pool import ThreadPoolExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
 
-from storyloom.admin.analysers import analyser_warnings
-from storyloom.admin.tasks import work_off
-from storyloom.admin.triggers import triggers
+from storyloom.admin.reindexing import analyser_warnings
 from storyloom.api import Storyloom
 from storyloom.config import Config
 from storyloom.errors import BusyError, StoryloomError
-from storyloom.logs import log_as_a_service
-from storyloom.memory import release_freed_memory
-from storyloom.plugins.runner import Runner, in_order
+from storyloom.jobs.runner import Runner, in_order
+from storyloom.jobs.tasks import work_off
+from storyloom.jobs.triggers import triggers
+from storyloom.runtime.logs import log_as_a_service
+from storyloom.runtime.memory import release_freed_memory
 from storyloom.store.lease import current_claims, leased, release_all
 from storyloom.store.protocol import REINDEX_LEASE
 

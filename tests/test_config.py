@@ -7,7 +7,7 @@ import pytest
 from storyloom import Storyloom
 from storyloom.config import Config, load_config
 from storyloom.errors import ConfigError
-from storyloom.plugins.registry import Registry
+from storyloom.jobs.registry import Registry
 from tests.support import ROOT
 
 

@@ -10,7 +10,7 @@ import click
 import pytest
 
 from storyloom.cli.main import cli as commands
-from storyloom.plugins import hooks
+from storyloom.jobs import hooks
 from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -24,8 +24,8 @@ from storyloom.plugins import (
 )
 
 if TYPE_CHECKING:
-    from storyloom.plugins.corpus import Corpus
-    from storyloom.plugins.matrices import Indices
+    from storyloom.algorithms.corpus import Corpus
+    from storyloom.algorithms.matrices import Indices
 
 TICKER = re.compile(r"\$[A-Z]{2,5}\b")
 

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING
 import msgspec
 from msgspec import Raw, Struct
 
-from storyloom.admin.analysers import note_analysers, reanalysed
+from storyloom.admin.reindexing import note_analysers, reanalysed
 from storyloom.errors import InputError
 from storyloom.exporting.files import replacing
+from storyloom.jobs.runner import VERSIONS_SHELF
 from storyloom.model import Analysis, Page, PageState, StoredPage
-from storyloom.plugins.runner import VERSIONS_SHELF
 from storyloom.store.lease import leased
 from storyloom.store.protocol import Outcome, Store
 

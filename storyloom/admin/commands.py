@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from storyloom.admin import analysers, backups, deletion
+from storyloom.admin import backups, deletion, reindexing
 from storyloom.admin.status import Status, read_status
 from storyloom.errors import InputError
-from storyloom.plugins.run_log import JobReport
+from storyloom.jobs.run_log import JobReport
 from storyloom.search.request import check_request
 
 if TYPE_CHECKING:
@@ -67,7 +67,7 @@ class Admin:
 
     def reindex(self, progress: Callable[[int], None] = lambda pages: None) -> Change:
         """Analyse every page again, into a new index that then takes the old one's place."""
-        return self._regrouped(analysers.reindex(self._loom, progress))
+        return self._regrouped(reindexing.reindex(self._loom, progress))
 
     def backup(self, path: str | Path) -> backups.Contents:
         return backups.write_backup(self._loom, Path(path))

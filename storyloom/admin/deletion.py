@@ -8,8 +8,8 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
-from storyloom.admin.admission import AGE_KEY, BARS_SHELF, Bar, bar_keys
 from storyloom.config import Config
+from storyloom.core.blocklist import AGE_KEY, BARS_SHELF, Bar, bar_keys
 from storyloom.model import GROUP_KINDS, PageState
 from storyloom.store.matching import AllOf, AnyOf, Condition, Days, Tag
 from storyloom.store.protocol import Among, Outcome, Store

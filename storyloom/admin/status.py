@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from storyloom.admin.analysers import analyser_warnings
-from storyloom.admin.tasks import Task, list_tasks
-from storyloom.admin.triggers import schedules
+from storyloom.admin.reindexing import analyser_warnings
 from storyloom.errors import LayoutError
-from storyloom.plugins.registry import blamed
-from storyloom.plugins.run_log import JobLog, JobReport, read_logs
+from storyloom.jobs.registry import blamed
+from storyloom.jobs.run_log import JobLog, JobReport, read_logs
+from storyloom.jobs.tasks import Task, list_tasks
+from storyloom.jobs.triggers import schedules
 from storyloom.store.lease import current_claims
 from storyloom.store.protocol import Period
 

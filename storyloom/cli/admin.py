@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from storyloom.cli.jobs import job_summary
-from storyloom.cli.session import (
+from storyloom.errors import InputError
+from storyloom.toolkit.terminal import (
     Session,
     counted,
     json_option,
@@ -17,7 +18,6 @@ from storyloom.cli.session import (
     print_json,
     tell,
 )
-from storyloom.errors import InputError
 
 if TYPE_CHECKING:
     from storyloom.admin.commands import Change

@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
-from storyloom.cli.options import QUERY_SETTINGS, filter_options, joined_query
-from storyloom.cli.session import Session, json_option, pass_session, tell
 from storyloom.exporting.files import replacing
+from storyloom.toolkit.options import QUERY_SETTINGS, filter_options, joined_query
+from storyloom.toolkit.terminal import Session, json_option, pass_session, tell
 
 _FORMATS = ("jsonl", "csv", "xlsx")
 

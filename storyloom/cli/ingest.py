@@ -6,8 +6,11 @@ from typing import Any
 
 import click
 
-from storyloom.cli.options import read_options
-from storyloom.cli.session import (
+from storyloom.indexer.records import PAGE_FIELDS, ReadOptions
+from storyloom.indexer.report import IndexReport, Problem, Watcher
+from storyloom.model import Page
+from storyloom.toolkit.options import read_options
+from storyloom.toolkit.terminal import (
     Session,
     counted,
     json_option,
@@ -16,9 +19,6 @@ from storyloom.cli.session import (
     print_json,
     tell,
 )
-from storyloom.indexer.records import PAGE_FIELDS, ReadOptions
-from storyloom.indexer.report import IndexReport, Problem, Watcher
-from storyloom.model import Page
 
 _SHOWN_PROBLEMS, _SHOWN_ALIKE = 100, 5
 _PREVIEWED_PAGES, _PREVIEWED_CHARACTERS = 5, 200
@@ -87,7 +87,7 @@ def _preview(
 ) -> tuple[list[Page], IndexReport]:
     """Without the session's store, which opening would create."""
     from storyloom.indexer.pipeline import read_pages
-    from storyloom.plugins.registry import Registry
+    from storyloom.jobs.registry import Registry
 
     readers = Registry(session.config).readers
     return read_pages(

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from storyloom.cli.session import Session, json_option, pass_session, print_json, tell
+from storyloom.toolkit.terminal import Session, json_option, pass_session, print_json, tell
 
 if TYPE_CHECKING:
-    from storyloom.plugins.run_log import JobReport
+    from storyloom.jobs.run_log import JobReport
 
 
 @click.command()

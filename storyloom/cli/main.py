@@ -8,18 +8,18 @@ import click
 
 from storyloom.cli import (
     admin,
-    cluster,
-    editing,
     export,
-    feeds,
     ingest,
-    interests,
     jobs,
     query,
     serving,
 )
-from storyloom.cli.session import Session, tell
 from storyloom.errors import StoryloomError
+from storyloom.plugins.feeds import commands as feeds
+from storyloom.plugins.interests import commands as interests
+from storyloom.plugins.stories import cluster_command as cluster
+from storyloom.plugins.stories import commands as editing
+from storyloom.toolkit.terminal import Session, tell
 
 
 class _Commands(click.Group):

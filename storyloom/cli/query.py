@@ -5,8 +5,9 @@ from typing import Any
 import click
 from msgspec.structs import astuple
 
-from storyloom.cli.options import QUERY_SETTINGS, filter_options, joined_query
-from storyloom.cli.session import (
+from storyloom.search.results import ResultGroup, SearchResult, Span
+from storyloom.toolkit.options import QUERY_SETTINGS, filter_options, joined_query
+from storyloom.toolkit.terminal import (
     Session,
     counted,
     json_option,
@@ -15,7 +16,6 @@ from storyloom.cli.session import (
     print_json,
     tell,
 )
-from storyloom.search.results import ResultGroup, SearchResult, Span
 
 
 @click.command(context_settings=QUERY_SETTINGS)

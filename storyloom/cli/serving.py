@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from storyloom.api import Storyloom
 from storyloom.cli.ingest import summary
 from storyloom.cli.jobs import job_summary
-from storyloom.cli.session import Session, pass_session, tell
 from storyloom.config import Config, IndexSettings
+from storyloom.toolkit.terminal import Session, pass_session, tell
 
 DEMO_FOLDER = "storyloom-demo"
 host_option = click.option("--host", help="The address to listen on; default 127.0.0.1.")
@@ -46,7 +46,7 @@ def serve(session: Session, host: str | None, port: int | None) -> None:
 @pass_session
 def worker(session: Session) -> None:
     """Run the schedule, with no HTTP server."""
-    from storyloom.logs import log_as_a_service
+    from storyloom.runtime.logs import log_as_a_service
     from storyloom.scheduler import run_schedule
 
     log_as_a_service(session.config)

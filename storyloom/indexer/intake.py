@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 
 from storyloom.config import Config
 from storyloom.errors import InputError
-from storyloom.indexer.analysis import AnalysisPool
 from storyloom.indexer.cleaning import PageCleaner
 from storyloom.indexer.columns import Columns, Fields
 from storyloom.indexer.date_order import DateColumn
@@ -31,6 +30,7 @@ from storyloom.indexer.report import MAX_KEPT_PROBLEMS, IndexReport, Problem, Wa
 from storyloom.indexer.sources import Source, expand
 from storyloom.indexer.streams import decode
 from storyloom.model import Page
+from storyloom.runtime.workers import WorkerPool, read_ahead
 
 _DEFAULT_READER = "csv"  # the one format with no mark of its own
 _SNIFFED_BYTES = 4096
@@ -50,7 +50,7 @@ class Entry(NamedTuple):
 
 class Intake:
     def __init__(
-        self, config: Config, pool: AnalysisPool, watcher: Watcher, options: ReadOptions
+        self, config: Config, pool: WorkerPool, watcher: Watcher, options: ReadOptions
     ) -> None:
         self._config, self._pool, self._watcher, self._options = config, pool, watcher, options
         self._cleaner, self._columns = PageCleaner(config), Columns(options.columns)
@@ -183,38 +183,38 @@ def _failure(error: Exception, culprit: str) -> BadRecord:
     return BadRecord(f"{culprit} failed: {error!r}")
 
 
-def _resolved(items: Iterable[tuple[str, Item]], pool: AnalysisPool) -> Iterator[Sourced]:
+def _resolved(items: Iterable[tuple[str, Item]], pool: WorkerPool) -> Iterator[Sourced]:
     """Do the deferred work on the pool, keeping the records in order."""
-    waiting: deque[Callable[[], list[Sourced]]] = deque()
-    chunk: list[tuple[str, Deferred]] = []
+    for wait in read_ahead(_started(items, pool), 2 * pool.workers):
+        yield from wait()
+
+
+def _started(
+    items: Iterable[tuple[str, Item]], pool: WorkerPool
+) -> Iterator[Callable[[], list[Sourced]]]:
+    chunk: list[tuple[str, Item]] = []
     size = 0
-
-    def finished(leaving: int) -> Iterator[Sourced]:
-        nonlocal chunk, size
-        if chunk:
-            waiting.append(pool.start(partial(_parse, chunk), size // _BYTES_PER_CHARACTER))
-            chunk, size = [], 0
-        while len(waiting) > leaving:
-            yield from waiting.popleft()()
-
     for source, item in items:
-        if isinstance(item, Deferred):
+        # What is skipped goes along, or an archive's request records would cut every chunk short.
+        if isinstance(item, Deferred | Skipped):
             chunk.append((source, item))
-            size += len(item.content) + _SNIFFED_BYTES
-            if size >= _DEFERRED_BYTES:
-                yield from finished(leaving=2 * pool.workers)
-            continue
-        if (chunk or waiting) and not isinstance(item, Skipped):
-            yield from finished(leaving=0)
-        yield source, item
-    yield from finished(leaving=0)
+            size += len(item.content) + _SNIFFED_BYTES if isinstance(item, Deferred) else 100
+        if chunk and (size >= _DEFERRED_BYTES or isinstance(item, Record | BadRecord)):
+            yield pool.submit(partial(_parse, chunk), size // _BYTES_PER_CHARACTER)
+            chunk, size = [], 0
+        if isinstance(item, Record | BadRecord):
+            ready: list[Sourced] = [(source, item)]
+            yield ready.copy
+    if chunk:
+        yield pool.submit(partial(_parse, chunk), size // _BYTES_PER_CHARACTER)
 
 
-def _parse(chunk: list[tuple[str, Deferred]]) -> list[Sourced]:
+def _parse(chunk: list[tuple[str, Item]]) -> list[Sourced]:
     parsed: list[Sourced] = []
-    for source, work in chunk:
+    for source, item in chunk:
         try:
-            parsed.append((source, work.parse(work.content, *work.arguments)))
+            done = item.parse(item.content, *item.arguments) if isinstance(item, Deferred) else item
         except Exception as error:
-            parsed.append((source, _failure(error, "parsing")))
+            done = _failure(error, "parsing")
+        parsed.append((source, done))
     return parsed

@@ -1,6 +1,6 @@
 """Stream pages into the store in batches, analysing only those that changed."""
 
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple, TypeAlias
@@ -11,6 +11,7 @@ from storyloom.indexer.intake import Entry, Intake
 from storyloom.indexer.records import Reader, ReadOptions, Record
 from storyloom.indexer.report import IndexReport, Watcher
 from storyloom.model import AnalysedPage, Analysis, Page
+from storyloom.runtime.workers import read_ahead
 from storyloom.store.protocol import Store, page_digest
 
 _BATCH_PAGES, _BATCH_CHARACTERS = 2000, 600_000
@@ -42,7 +43,6 @@ class Indexer:
         self._pool = AnalysisPool(analysers, config.index.workers)
         self._intake = Intake(config, self._pool, watcher, options or ReadOptions())
         self._report = self._intake.report
-        self._waiting: deque[Batch] = deque()
         self._in_flight: Counter[str] = Counter()
         self._unpublished = 0
 
@@ -56,17 +56,14 @@ class Indexer:
 
     def _index(self, entries: Iterable[Entry]) -> IndexReport:
         with self._store.writing(), self._pool:
-            for batch in _batches(entries):
-                self._start(batch)
-                while len(self._waiting) > self._pool.workers + 1:
-                    self._finish(self._waiting.popleft())
+            for batch in read_ahead(map(self._start, _batches(entries)), self._pool.workers + 1):
+                if batch:
+                    self._finish(batch)
                 self._show_progress()
-            while self._waiting:
-                self._finish(self._waiting.popleft())
             self._show_progress()
         return self._report
 
-    def _start(self, entries: list[Entry]) -> None:
+    def _start(self, entries: list[Entry]) -> Batch | None:
         latest = self._admitted(entries)
         digests = self._store.digests(latest)
         # The store cannot yet tell whether a page differs from one that is still on its way.
@@ -82,12 +79,11 @@ class Indexer:
                 self._watcher.page(entry.line, page, "unchanged")
             else:
                 changed.append(entry)
-        if changed:
-            pages = [entry.page for entry in changed]
-            self._in_flight.update(page.id for page in pages)
-            self._waiting.append(
-                Batch(changed, on_their_way | digests.keys(), self._pool.submit(pages))
-            )
+        if not changed:
+            return None
+        pages = [entry.page for entry in changed]
+        self._in_flight.update(page.id for page in pages)
+        return Batch(changed, on_their_way | digests.keys(), self._pool.analyse(pages))
 
     def _admitted(self, entries: list[Entry]) -> dict[str, Entry]:
         latest: dict[str, Entry] = {}

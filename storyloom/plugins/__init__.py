@@ -3,9 +3,9 @@
 from storyloom.config import Settings
 from storyloom.indexer.analysis import Analyser
 from storyloom.indexer.records import BadRecord, Reader, Reading, Record, Skipped
-from storyloom.plugins.hooks import hookimpl
-from storyloom.plugins.jobs import Algorithm, Job, JobContext
-from storyloom.plugins.routes import needs, typed
+from storyloom.jobs.hooks import hookimpl
+from storyloom.jobs.job import Algorithm, Job, JobContext
+from storyloom.toolkit.routes import needs, typed
 
 __all__ = [
     "Algorithm",

@@ -3,7 +3,7 @@
 import re
 
 from storyloom.plugins import Reader, hookimpl
-from storyloom.plugins.lazy import lazy
+from storyloom.runtime.lazy import lazy
 
 
 def _reader(name: str, suffixes: str, function: str, start: str | None = None) -> Reader:

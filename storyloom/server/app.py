@@ -8,19 +8,19 @@ from flask_cors import CORS
 from werkzeug.routing import PathConverter
 
 from storyloom.api import Storyloom
-from storyloom.plugins.registry import blamed
-from storyloom.server.access import check_access, keep_sessions
-from storyloom.server.admin_api import admin_api
-from storyloom.server.atom import atom_api
-from storyloom.server.caching import compress_replies
-from storyloom.server.cluster_api import cluster_api
-from storyloom.server.downloads import download_api
-from storyloom.server.feeds_api import feeds_api
-from storyloom.server.monitoring import monitoring
-from storyloom.server.reference import reference
-from storyloom.server.replies import error_reply
-from storyloom.server.search_api import search_api
-from storyloom.server.typed import serve_typed_views
+from storyloom.jobs.registry import blamed
+from storyloom.plugins.feeds.routes import feeds_api
+from storyloom.plugins.stories.routes import cluster_api
+from storyloom.server.api.admin import admin_api
+from storyloom.server.api.atom import atom_api
+from storyloom.server.api.downloads import download_api
+from storyloom.server.api.monitoring import monitoring
+from storyloom.server.api.search import search_api
+from storyloom.server.http.access import check_access, keep_sessions
+from storyloom.server.http.caching import compress_replies
+from storyloom.server.http.reference import reference
+from storyloom.server.http.replies import error_reply
+from storyloom.server.http.typed import serve_typed_views
 from storyloom.server.web.front_end import add_front_end, error_page, wants_page
 
 MAX_BODY_BYTES = 64_000_000

@@ -11,12 +11,12 @@ from flask import Flask
 from gunicorn.app.base import BaseApplication
 from gunicorn.arbiter import Arbiter
 
-from storyloom.admin.triggers import triggers
 from storyloom.api import Storyloom
 from storyloom.config import Config, ServerSettings
 from storyloom.errors import ConfigError, StoreError
-from storyloom.indexer.analysis import usable_cores
-from storyloom.logs import log_as_a_service
+from storyloom.jobs.triggers import triggers
+from storyloom.runtime.logs import log_as_a_service
+from storyloom.runtime.workers import usable_cores
 from storyloom.scheduler import ScheduleProcess
 from storyloom.server.app import create_app
 

@@ -15,10 +15,10 @@ from msgspec.structs import replace
 from storyloom.errors import InputError
 from storyloom.indexer.fetching import FetchError
 from storyloom.indexer.report import IndexReport
-from storyloom.plugins.feeds.manners import Guest
+from storyloom.jobs.job import polling
+from storyloom.plugins.feeds.crawler import Crawler
 from storyloom.plugins.feeds.subscriptions import ENTRIES_SHELF, Feed, Feeds, PollReport
 from storyloom.plugins.feeds.visit import Seen, Visit, visit
-from storyloom.plugins.jobs import polling
 
 _THREADS = 32
 _LONGEST_BACK_OFF = timedelta(hours=6)
@@ -30,12 +30,12 @@ logger = logging.getLogger(__name__)
 def poll(feeds: Feeds, wanted: Sequence[Feed]) -> PollReport:
     polling.set(True)  # by hand too, a poll must not bring back deleted pages
     store, settings = feeds.loom.store, feeds.settings
-    guest = Guest(settings, feeds.loom.config.index.allowed_networks)
+    crawler = Crawler(settings, feeds.loom.config.index.allowed_networks)
     memories = store.records(ENTRIES_SHELF, [feed.id for feed in wanted])
 
     def look(feed: Feed) -> Visit:
         known = _decode_seen(memories.get(feed.id, b"[]"))
-        return visit(feed, known, guest, settings.article_seconds)
+        return visit(feed, known, crawler, settings.article_seconds)
 
     report = PollReport(len(wanted))
     threads = ThreadPoolExecutor(_THREADS)

@@ -15,7 +15,7 @@ from storyloom.indexer.readers.feed import NotAFeedError, ParsedFeed, parse_feed
 from storyloom.indexer.records import Record
 from storyloom.indexer.streams import decode
 from storyloom.indexer.urls import without_password
-from storyloom.plugins.feeds.manners import Fetched, Guest, NoTimeError
+from storyloom.plugins.feeds.crawler import Crawler, Fetched, NoTimeError
 from storyloom.plugins.feeds.subscriptions import Feed
 
 MOST_TRIES = 3
@@ -40,8 +40,8 @@ class Visit(Struct):
     unfinished: bool = False  # whether articles wait for the next round
 
 
-def visit(feed: Feed, known: list[Seen], guest: Guest, article_seconds: float) -> Visit:
-    fetched, parsed, found_at = _download(feed, guest)
+def visit(feed: Feed, known: list[Seen], crawler: Crawler, article_seconds: float) -> Visit:
+    fetched, parsed, found_at = _download(feed, crawler)
     if parsed is None:
         return Visit(feed)
     validators = {
@@ -62,7 +62,7 @@ def visit(feed: Feed, known: list[Seen], guest: Guest, article_seconds: float) -
         changed = retitled or old.trace.text != trace.text or seen.published != old.published
         if feed.full_text and entry.link and (retitled or _wants_article(seen)):
             try:
-                article = _article(entry, seen, guest, until)
+                article = _article(entry, seen, crawler, until)
             except NoTimeError:
                 article, result.unfinished = None, True
             if article:
@@ -85,12 +85,12 @@ def _wants_article(seen: Seen) -> bool:
     return not seen.whole and seen.tries < MOST_TRIES
 
 
-def _download(feed: Feed, guest: Guest) -> tuple[Fetched, ParsedFeed | None, str | None]:
+def _download(feed: Feed, crawler: Crawler) -> tuple[Fetched, ParsedFeed | None, str | None]:
     """The reply, the feed in it unless unchanged, and its URL if a web page announced it."""
 
     def fetch(found_at: str | None) -> Fetched:
         own = found_at is None or _server(found_at) == _server(feed.url)
-        return guest.feed(found_at or feed.url, feed.trusted and own, feed.validators)
+        return crawler.feed(found_at or feed.url, feed.trusted and own, feed.validators)
 
     found_at = feed.found_at
     fetched = fetch(found_at)
@@ -114,10 +114,10 @@ def _server(url: str) -> tuple[str, str]:
     return urlsplit(without_password(url))[:2]
 
 
-def _article(entry: FeedEntry, seen: Seen, guest: Guest, until: float) -> FeedEntry | None:
+def _article(entry: FeedEntry, seen: Seen, crawler: Crawler, until: float) -> FeedEntry | None:
     """The entry with its article's text. How that went is noted in `seen`."""
     try:
-        fetched = guest.article(entry.link or "", until)
+        fetched = crawler.article(entry.link or "", until)
         page, _ = extract(decode(fetched.content), fetched.url)
     except InputError as error:
         status = error.status if isinstance(error, FetchError) else None

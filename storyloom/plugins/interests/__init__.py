@@ -2,9 +2,10 @@
 
 from typing import TYPE_CHECKING
 
+from storyloom.algorithms.interests.settings import InterestsSettings
 from storyloom.plugins import Job, hookimpl
-from storyloom.plugins.interests.settings import JOB, InterestsSettings
-from storyloom.plugins.lazy import lazy
+from storyloom.plugins.interests.records import JOB
+from storyloom.runtime.lazy import lazy
 
 if TYPE_CHECKING:
     from flask import Blueprint

@@ -1,11 +1,9 @@
 """Mine each large enough topic, and again only when its pages have changed."""
 
-from collections import deque
 from collections.abc import Callable
 from functools import partial
-from itertools import islice
 
-from storyloom.indexer.analysis import AnalysisPool
+from storyloom.jobs.job import JobContext
 from storyloom.model import PageState
 from storyloom.plugins.interests.mining import mine
 from storyloom.plugins.interests.records import (
@@ -18,7 +16,7 @@ from storyloom.plugins.interests.records import (
     stamp,
     thinned,
 )
-from storyloom.plugins.jobs import JobContext
+from storyloom.runtime.workers import WorkerPool, read_ahead
 from storyloom.store.groups import read_groups
 from storyloom.store.protocol import Among
 
@@ -42,12 +40,10 @@ def mine_topics(context: JobContext) -> None:
         # A page that left for another topic shows only in the size of the one that it left.
         elif context.full or topic in touched or (known and known.size != size):
             stale.append((topic, None if context.full else known))
-    with AnalysisPool((), context.config.index.workers) as pool:
+    with WorkerPool(context.config.index.workers, "of the job") as pool:
         started = (_start(context, pool, *each) for each in stale)
-        waiting = deque(islice(started, _AHEAD * pool.workers))
-        while waiting:
-            waiting.popleft()()
-            waiting.extend(islice(started, 1))
+        for save in read_ahead(started, _AHEAD * pool.workers):
+            save()
     # Cached answers quote pages. A first run is full, and is not told of earlier deletions.
     if context.full or any(state.deleted for state in context.changed):
         for slot in range(CACHE_SLOTS):
@@ -55,7 +51,7 @@ def mine_topics(context: JobContext) -> None:
 
 
 def _start(
-    context: JobContext, pool: AnalysisPool, topic: str, known: Summary | None
+    context: JobContext, pool: WorkerPool, topic: str, known: Summary | None
 ) -> Callable[[], None]:
     """Returns the function that waits for the mining and saves it."""
     store, settings = context.store, context.settings
@@ -66,7 +62,7 @@ def _start(
     ids = thinned([state.id for state in states], settings.max_pages)
     pages = list(store.scan(Among("id", ids)))
     work = partial(mine, pages, settings, context.config.zone, len(states) - len(ids))
-    result = pool.start(work, len(pages) * _CHARACTERS_PER_PAGE)
+    result = pool.submit(work, len(pages) * _CHARACTERS_PER_PAGE)
     return lambda: _save(context, topic, states, result())
 
 

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from storyloom.plugins.interests.event import Event, Model
-from storyloom.plugins.interests.network import association, pruned
+from storyloom.algorithms.interests.event import Event, Model
+from storyloom.algorithms.interests.network import association, pruned
+from storyloom.algorithms.matrices import Floats, Indices, with_values
 from storyloom.plugins.interests.results import KeywordLink, KeywordNode, Subtopic
-from storyloom.plugins.matrices import Floats, Indices, with_values
 
 _SHOWN_KEYWORDS, _LABEL_KEYWORDS, _SHOWN_NEIGHBOURS = 10, 3, 2
 

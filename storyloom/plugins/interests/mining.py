@@ -6,15 +6,15 @@ from datetime import tzinfo
 
 import numpy as np
 
+from storyloom.algorithms.interests.community_methods import intuitive, iterative
+from storyloom.algorithms.interests.event import Event, Model, build_event, merge_reprints, shares
+from storyloom.algorithms.interests.settings import InterestsSettings, Method
+from storyloom.algorithms.interests.topic_model import website_topic_model
+from storyloom.algorithms.matrices import Indices
 from storyloom.model import StoredPage
-from storyloom.plugins.interests.community_methods import intuitive, iterative
-from storyloom.plugins.interests.event import Event, Model, build_event, merge_reprints, shares
 from storyloom.plugins.interests.labelling import describe_subtopics, keyword_network, rounded
 from storyloom.plugins.interests.records import Mined, MinedPage, recipe, stamp
 from storyloom.plugins.interests.results import Communities, LeftOut, Overview, SiteInterests
-from storyloom.plugins.interests.settings import InterestsSettings, Method
-from storyloom.plugins.interests.topic_model import website_topic_model
-from storyloom.plugins.matrices import Indices
 
 METHODS: dict[Method, Callable[[Event, InterestsSettings], Model]] = {
     "intuitive": intuitive,

@@ -7,12 +7,13 @@ from hashlib import blake2b
 import msgspec
 from msgspec import Struct
 
+from storyloom.algorithms.interests.settings import InterestsSettings
+from storyloom.jobs.job import results_shelf
 from storyloom.model import PageState
 from storyloom.plugins.interests.results import KeywordLink, KeywordNode, Overview
-from storyloom.plugins.interests.settings import JOB, InterestsSettings
-from storyloom.plugins.jobs import results_shelf
 from storyloom.store.protocol import Among, Store
 
+JOB = "interests"
 RESULTS_SHELF, SUMMARY_SHELF = results_shelf(JOB), f"{JOB}.topics"
 CACHE_SHELF = f"job.{JOB}.cache"  # backups leave out the `job.` shelves
 # A request has one slot, by its hash. So the cache is bounded with no bookkeeping to share.

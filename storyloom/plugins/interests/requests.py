@@ -5,8 +5,8 @@ from typing import Annotated, Literal, TypeAlias
 
 from msgspec import Meta, Struct, field
 
+from storyloom.algorithms.interests.settings import MOST_SUBTOPICS, Method
 from storyloom.config import Count, Fraction
-from storyloom.plugins.interests.settings import MOST_SUBTOPICS, Method
 from storyloom.search.request import MAX_QUERY_LENGTH, Filters, PageNumber, Values
 
 Words = Annotated[str, Meta(max_length=MAX_QUERY_LENGTH)]

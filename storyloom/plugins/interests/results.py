@@ -5,8 +5,8 @@ from datetime import date
 from msgspec import Struct, field
 from msgspec.structs import astuple
 
+from storyloom.algorithms.interests.settings import Method
 from storyloom.plugins.interests.requests import Period
-from storyloom.plugins.interests.settings import Method
 
 
 class Subtopic(Struct):

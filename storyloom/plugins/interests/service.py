@@ -1,15 +1,18 @@
 """`Storyloom.interests`: the functions behind the routes and the command."""
 
+from contextlib import AbstractContextManager
+from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 from msgspec.structs import replace
 
+from storyloom.algorithms.interests.settings import InterestsSettings
 from storyloom.config import check_settings
 from storyloom.errors import InputError, NotFoundError
-from storyloom.plugins.interests import guard, records, results, views
+from storyloom.plugins.interests import records, results, views
 from storyloom.plugins.interests.profiles import site_profile
-from storyloom.plugins.interests.records import Mined
+from storyloom.plugins.interests.records import JOB, Mined
 from storyloom.plugins.interests.requests import (
     GraphRequest,
     PagesRequest,
@@ -18,10 +21,12 @@ from storyloom.plugins.interests.requests import (
     TimelineRequest,
     TopicsRequest,
 )
-from storyloom.plugins.interests.settings import JOB, InterestsSettings
-from storyloom.plugins.lazy import lazy
+from storyloom.runtime.lazy import lazy
+from storyloom.runtime.limiter import Limiter
+from storyloom.runtime.workers import WorkerPool
 from storyloom.search.request import Filters, RequestT, check_request
 from storyloom.store.groups import follow_redirects, read_groups
+from storyloom.store.lease import leased
 from storyloom.store.matching import AllOf, Condition, InGroup, Lookup
 from storyloom.text.sites import SiteNamer
 
@@ -186,8 +191,18 @@ class Interests:
             return task(*arguments)
         if not (turns := self.settings.concurrent_requests):
             raise InputError("this server mines nothing on request: ask for a mined `topic` alone")
-        with guard.turn(self._store, turns, self._config.schedule.lease_seconds):
-            return guard.miners(turns).run(task, *arguments)
+        with Limiter(turns, "other interests are being mined", self._lease).slot():
+            return miners(turns).run(task, *arguments)
+
+    def _lease(self, slot: int) -> AbstractContextManager[object]:
+        seconds = self._config.schedule.lease_seconds
+        return leased(self._store, f"{JOB} request {slot}", seconds, wait=False)
+
+
+@cache
+def miners(processes: int) -> WorkerPool:
+    """One set of processes, however many stores are open."""
+    return WorkerPool(processes, "mining interests", background=True)
 
 
 def _checked(request: RequestT) -> RequestT:

@@ -8,11 +8,11 @@ from statistics import fmean
 
 import numpy as np
 
-from storyloom.plugins.interests.event import Event, Model
+from storyloom.algorithms.interests.event import Event, Model
+from storyloom.algorithms.interests.settings import InterestsSettings
+from storyloom.algorithms.matrices import Floats
 from storyloom.plugins.interests.mining import fit
 from storyloom.plugins.interests.results import SiteStability
-from storyloom.plugins.interests.settings import InterestsSettings
-from storyloom.plugins.matrices import Floats
 
 FEWEST_PAGES_A_DAY = 4
 

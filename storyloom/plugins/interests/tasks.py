@@ -4,15 +4,15 @@ from contextlib import closing
 
 import networkx as nx
 
+from storyloom.algorithms.interests.network import build_network, communities, pruned
+from storyloom.algorithms.interests.settings import InterestsSettings
 from storyloom.config import Config
 from storyloom.errors import InputError
 from storyloom.model import StoredPage
 from storyloom.plugins.interests.mining import mine, prepare
-from storyloom.plugins.interests.network import build_network, communities, pruned
 from storyloom.plugins.interests.records import Mined, thinned
 from storyloom.plugins.interests.requests import Layer
 from storyloom.plugins.interests.results import Stability
-from storyloom.plugins.interests.settings import InterestsSettings
 from storyloom.plugins.interests.stability import FEWEST_PAGES_A_DAY, daily_stability
 from storyloom.store import open_store
 from storyloom.store.matching import Condition

@@ -1,8 +1,9 @@
 """The `stories` job and its algorithms."""
 
+from storyloom.algorithms.stories.settings import LearnedSettings, TlficSettings
 from storyloom.plugins import Algorithm, Job, JobContext, hookimpl
-from storyloom.plugins.lazy import lazy
-from storyloom.plugins.stories.settings import LearnedSettings, StoriesSettings, TlficSettings
+from storyloom.plugins.stories.settings import StoriesSettings
+from storyloom.runtime.lazy import lazy
 from storyloom.store.protocol import CLUSTERING_JOB
 
 
@@ -30,13 +31,13 @@ def register_algorithms() -> list[Algorithm]:
     return [
         Algorithm(
             "learned",
-            lazy(f"{__name__}.learned", "cluster"),
+            lazy("storyloom.algorithms.stories.learned", "cluster"),
             LearnedSettings,
             "average linkage on the verdicts of two small fitted models",
         ),
         Algorithm(
             "tlfic",
-            lazy(f"{__name__}.tlfic", "cluster"),
+            lazy("storyloom.algorithms.stories.tlfic", "cluster"),
             TlficSettings,
             "time-enhanced clustering of entity-keyword pairs",
         ),

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from storyloom.errors import InputError, NotFoundError
+from storyloom.jobs.job import JobContext
+from storyloom.jobs.runner import Runner
 from storyloom.model import PageState
-from storyloom.plugins.jobs import JobContext
-from storyloom.plugins.runner import Runner
 from storyloom.store.groups import follow_redirects
 from storyloom.store.protocol import CLUSTERING_JOB, Among
 
@@ -54,7 +54,7 @@ class Corrections:
 
     def detach(self, page: str) -> str:
         """Make the page a story of its own, which no run adds to."""
-        from storyloom.plugins.regrouping import fresh_ids
+        from storyloom.jobs.regrouping import fresh_ids
 
         with self._editing() as (context, stories):
             state = self._page(page)
@@ -79,7 +79,7 @@ class Corrections:
 
     @contextmanager
     def _editing(self) -> Iterator[tuple[JobContext, set[str]]]:
-        from storyloom.plugins.corpus import Corpus
+        from storyloom.algorithms.corpus import Corpus
         from storyloom.plugins.stories.saving import apply_corrections
 
         stories: set[str] = set()

@@ -11,8 +11,8 @@ from storyloom.config import Config
 from storyloom.errors import InputError, PluginError
 from storyloom.indexer.analysis import analyse
 from storyloom.indexer.cleaning import PageCleaner
+from storyloom.jobs.registry import Registry
 from storyloom.model import Group, Page, PageState, Reprints, StoredPage
-from storyloom.plugins.registry import Registry
 from storyloom.plugins.stories.settings import StoriesSettings
 from storyloom.search.query import QueryParser
 from storyloom.search.request import MAX_QUERY_LENGTH, Filters
@@ -121,10 +121,10 @@ class HitClusterer:
         # A web server imports this module for its request type, and never needs the mathematics.
         import numpy as np
 
-        from storyloom.plugins.corpus import Corpus
-        from storyloom.plugins.labels import describe_groups
+        from storyloom.algorithms.corpus import Corpus
+        from storyloom.algorithms.labels import describe_groups
+        from storyloom.algorithms.stories.reprints import describe_reprints
         from storyloom.plugins.stories.job import cluster_pages
-        from storyloom.plugins.stories.reprints import describe_reprints
 
         corpus, rows = Corpus(pages), np.arange(len(pages))
         labels, originals = cluster_pages(self._algorithm, corpus, rows)

@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from storyloom.plugins.corpus import Corpus
-from storyloom.plugins.jobs import JobContext, ReadyAlgorithm
-from storyloom.plugins.matrices import Indices, as_pairs, dots, heaviest, nearest
-from storyloom.plugins.registry import blamed
-from storyloom.plugins.regrouping import replace_records
-from storyloom.plugins.stories.reprints import describe_reprints, find_originals
+from storyloom.algorithms.corpus import Corpus
+from storyloom.algorithms.matrices import Indices, as_pairs, dots, heaviest, nearest
+from storyloom.algorithms.stories.reprints import describe_reprints, find_originals
+from storyloom.jobs.candidates import candidate_pages
+from storyloom.jobs.job import JobContext, ReadyAlgorithm
+from storyloom.jobs.registry import blamed
+from storyloom.jobs.regrouping import replace_records
 from storyloom.plugins.stories.saving import save_stories
-from storyloom.plugins.surroundings import surroundings
 from storyloom.store.protocol import Move
 
-_SURROUNDING_DAYS = 14
+_CANDIDATE_DAYS = 14
 _TOUCHED_NEIGHBOURS, _TOUCHING_SIMILARITY = 8, 0.08
 _FADE = 0.3 + 0.7 * np.exp(-np.arange(60) / 7)
 
@@ -20,7 +20,7 @@ _FADE = 0.3 + 0.7 * np.exp(-np.arange(60) / 7)
 def find_stories(context: JobContext) -> None:
     store = context.store
     selection = (
-        None if context.full else surroundings(store, context.changed, "story", _SURROUNDING_DAYS)
+        None if context.full else candidate_pages(store, context.changed, "story", _CANDIDATE_DAYS)
     )
     corpus = Corpus(store.scan(selection))
     rows = np.arange(len(corpus)) if context.full else _touched_rows(context, corpus)

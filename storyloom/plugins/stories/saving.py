@@ -4,12 +4,12 @@ from collections import Counter
 
 import numpy as np
 
+from storyloom.algorithms.corpus import Corpus
+from storyloom.algorithms.labels import describe_groups
+from storyloom.algorithms.matrices import Indices, number_each
+from storyloom.jobs.job import JobContext
+from storyloom.jobs.regrouping import move_pages, replace_records
 from storyloom.model import Group
-from storyloom.plugins.corpus import Corpus
-from storyloom.plugins.jobs import JobContext
-from storyloom.plugins.labels import describe_groups
-from storyloom.plugins.matrices import Indices, number_each
-from storyloom.plugins.regrouping import move_pages, replace_records
 from storyloom.plugins.stories.corrections import NAMES_SHELF, PINS_SHELF, Pin
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from storyloom.plugins import Job, Settings, hookimpl
-from storyloom.plugins.lazy import lazy
+from storyloom.runtime.lazy import lazy
 from storyloom.store.protocol import CLUSTERING_JOB
 
 

@@ -6,17 +6,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from storyloom.algorithms.corpus import Corpus
+from storyloom.algorithms.labels import describe_groups
+from storyloom.algorithms.matrices import Indices, number_each
+from storyloom.algorithms.topics.linking import StoryVectors, link_stories
+from storyloom.jobs.candidates import MOST_SEARCHES, candidate_pages, groups_with_words_of
+from storyloom.jobs.job import JobContext
+from storyloom.jobs.regrouping import move_pages, replace_records
 from storyloom.model import PageState
-from storyloom.plugins.corpus import Corpus
-from storyloom.plugins.jobs import JobContext
-from storyloom.plugins.labels import describe_groups
-from storyloom.plugins.matrices import Indices, number_each
-from storyloom.plugins.regrouping import move_pages, replace_records
-from storyloom.plugins.surroundings import MOST_SEARCHES, groups_with_words_of, surroundings
-from storyloom.plugins.topics.linking import StoryVectors, link_stories
 from storyloom.store.protocol import Among, Store
 
-_SURROUNDING_DAYS = 14
+_CANDIDATE_DAYS = 14
 # A topic is read through this many stories, and a story through this many pages.
 _SAMPLED_STORIES, _SAMPLED_PAGES = 25, 12
 # Topics further away in time are found by searching for each changed story's words.
@@ -50,7 +50,7 @@ def find_topics(context: JobContext) -> None:
 
 def _candidates(store: Store, changed: Sequence[PageState]) -> list[PageState]:
     """Every page of the topics that a changed story is in, is near in time, or is worded like."""
-    near = surroundings(store, changed, "topic", _SURROUNDING_DAYS)
+    near = candidate_pages(store, changed, "topic", _CANDIDATE_DAYS)
     if not isinstance(near, Among):
         return store.states()
     stories = _by_story(store.states(Among("story", {state.story for state in changed})))

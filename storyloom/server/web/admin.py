@@ -2,17 +2,17 @@
 
 from flask import Blueprint, Response, request
 
-from storyloom.admin.tasks import queue_task
 from storyloom.api import Storyloom
 from storyloom.errors import NotFoundError
+from storyloom.jobs.tasks import queue_task
+from storyloom.plugins.feeds.routes import NewFeed, follow
 from storyloom.plugins.stories.corrections import NAMES_SHELF, PINS_SHELF
 from storyloom.search.request import check_request
-from storyloom.server.admin_api import queue_run
-from storyloom.server.feeds_api import NewFeed, follow
-from storyloom.server.web.links import Links, story_id_in
+from storyloom.server.api.admin import queue_run
 from storyloom.server.web.rendering import render
 from storyloom.server.web.sign_in import see_other
 from storyloom.store.records import decoded
+from storyloom.toolkit.links import Links, story_id_in
 
 _SHOWN_RUNS, _SHOWN_PAGES = 10, 50
 

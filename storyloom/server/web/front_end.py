@@ -4,12 +4,12 @@ from flask import Blueprint, Flask, Response, request
 from flask_wtf.csrf import CSRFProtect
 
 from storyloom.api import Storyloom
-from storyloom.server.access import WEB_BLUEPRINT
-from storyloom.server.replies import explain
+from storyloom.plugins.interests.pages import side_pages
+from storyloom.server.http.access import WEB_BLUEPRINT
+from storyloom.server.http.replies import explain
 from storyloom.server.web.admin import admin_pages
 from storyloom.server.web.news import news_pages
 from storyloom.server.web.rendering import YEAR_SECONDS, render
-from storyloom.server.web.sides import side_pages
 from storyloom.server.web.sign_in import ask_to_sign_in, sign_in_pages
 
 _MAX_FORM_BYTES = 100_000

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from storyloom.api import Storyloom
 from storyloom.model import Group
+from storyloom.plugins.interests.pages import mined_sides
 from storyloom.search.details import story_detail
 from storyloom.search.request import (
     MAX_DEPTH,
@@ -24,13 +25,12 @@ from storyloom.search.results import GroupSummary, Hit
 from storyloom.search.snippets import Highlighter
 from storyloom.search.topics import topic_detail
 from storyloom.search.trending import trending
-from storyloom.server.replies import parameters
-from storyloom.server.web.links import Links
+from storyloom.server.http.replies import parameters
 from storyloom.server.web.rendering import render
-from storyloom.server.web.sides import mined_sides
 from storyloom.server.web.sign_in import see_other
 from storyloom.server.web.wording import day_and_clock
 from storyloom.store.groups import read_groups
+from storyloom.toolkit.links import Links
 
 _RUNNING_DAYS, _RUNNING_TOPICS = 30, 6
 _Size = Annotated[int, Meta(ge=1, le=100)]

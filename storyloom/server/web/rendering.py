@@ -14,11 +14,11 @@ from werkzeug.datastructures import LanguageAccept
 from werkzeug.http import parse_accept_header
 
 from storyloom.search.results import Span
-from storyloom.server.access import signed_in_as
-from storyloom.server.caching import tagged
+from storyloom.server.http.access import signed_in_as
+from storyloom.server.http.caching import tagged
 from storyloom.server.web import charts
-from storyloom.server.web.links import Address, Links, quoted, web_address
 from storyloom.server.web.wording import LANGUAGES, day_and_clock, language_of, wording
+from storyloom.toolkit.links import Address, Links, quoted, web_address
 
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "

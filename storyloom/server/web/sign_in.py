@@ -7,9 +7,9 @@ from werkzeug.exceptions import Forbidden
 
 from storyloom.api import Storyloom
 from storyloom.plugins import needs
-from storyloom.server.access import granted_by
-from storyloom.server.web.links import Links
+from storyloom.server.http.access import granted_by
 from storyloom.server.web.rendering import quoted_path, render
+from storyloom.toolkit.links import Links
 
 # Browsers take `//host` and `/\host` for another site, and pass over tabs and line breaks.
 _OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")

@@ -11,8 +11,8 @@ import tantivy
 
 from storyloom.config import Config
 from storyloom.errors import StoreError
-from storyloom.memory import release_freed_memory
 from storyloom.model import GROUP_KINDS, StoredPage
+from storyloom.runtime.memory import release_freed_memory
 from storyloom.store.embedded.database import Database
 from storyloom.store.embedded.locks import is_locked, locked
 from storyloom.store.fields import search_fields

@@ -1,0 +1,1 @@
+"""Ways to group pages into stories, and to find reprints."""

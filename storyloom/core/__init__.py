@@ -1,0 +1,1 @@
+"""What a plugin is handed: the settings, the store, search and adding pages."""

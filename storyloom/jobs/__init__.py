@@ -1,0 +1,1 @@
+"""The plugin framework: hooks, the registry, and running jobs."""

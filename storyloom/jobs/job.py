@@ -1,0 +1,112 @@
+"""Offline jobs and clustering algorithms, as a plugin declares them."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import msgspec
+from msgspec import Struct
+from numpy.typing import ArrayLike
+
+from storyloom.config import Settings
+from storyloom.errors import ConfigError
+from storyloom.model import PageState, StoredPage
+from storyloom.store.protocol import Among, Outcome
+
+if TYPE_CHECKING:
+    from storyloom.algorithms.corpus import Corpus
+    from storyloom.algorithms.matrices import Indices
+    from storyloom.api import Storyloom
+
+Value = TypeVar("Value")
+#: True inside a source job, whose pages are held to more than those that a person hands in.
+polling: ContextVar[bool] = ContextVar("polling", default=False)
+
+
+class Algorithm(Struct):
+    """`cluster(corpus, rows, settings)` labels each of `rows`; equal labels are a story.
+
+    The corpus's other rows are there as background, for document frequencies and the like.
+    """
+
+    name: str
+    cluster: "Callable[[Corpus, Indices, Any], ArrayLike]"
+    settings: type[Settings] = Settings
+    description: str = ""
+
+
+class ReadyAlgorithm(Struct):
+    """An algorithm with its configured settings."""
+
+    algorithm: Algorithm
+    settings: Settings
+
+
+class Job(Struct):
+    name: str
+    run: "Callable[[JobContext], None]"
+    requires: tuple[str, ...] = ()
+    settings: type[Settings] = Settings
+    description: str = ""
+    # Whatever else the results depend on. When it or the settings change, the next run is full.
+    version: "Callable[[JobContext], object] | None" = None
+    moves_pages: bool = False
+    # A source brings pages in, so it runs first, and whether or not any page changed.
+    is_source: bool = False
+    schedule: str = "1m"  # unless `[schedule]` says otherwise
+    # Lines for `storyloom status`, about whatever an admin should look at.
+    warnings: "Callable[[Storyloom], list[str]] | None" = None
+
+
+class JobContext:
+    """A job reads from the store. What it saves is written only if it ends without an error."""
+
+    def __init__(
+        self, job: Job, settings: Any, loom: "Storyloom", changed: list[PageState]
+    ) -> None:
+        self.settings, self.loom = settings, loom
+        self.store, self.config = loom.store, loom.config
+        self.full = False
+        self.changed = changed
+        self.counts: dict[str, int] = {}  # for the run's report
+        self.outcome = Outcome(job.name, handled=self.changed)
+        self._shelf = results_shelf(job.name)
+
+    def pages(self) -> Iterator[StoredPage]:
+        """The new and changed pages; in a full run, all."""
+        return self.store.scan(
+            None if self.full else Among("id", [page.id for page in self.changed])
+        )
+
+    def load(self, key: str) -> Any:
+        """What the job last saved under `key`, or None."""
+        place = self._shelf, key
+        if place in self.outcome.records:
+            data = self.outcome.records[place]
+        else:
+            data = self.store.records(self._shelf, [key]).get(key)
+        return None if data is None else msgspec.json.decode(data)
+
+    def load_shelf(self, shelf: str, kind: type[Value]) -> dict[str, Value]:
+        """A whole shelf, with what this run has saved there."""
+        saved = {key: data for (place, key), data in self.outcome.records.items() if place == shelf}
+        records = self.store.records(shelf) | saved
+        return {key: msgspec.json.decode(data, type=kind) for key, data in records.items() if data}
+
+    def save(self, key: str, value: object, shelf: str | None = None) -> None:
+        """Keep anything that JSON can hold. None deletes the key."""
+        data = None if value is None else msgspec.json.encode(value)
+        self.outcome.records[shelf or self._shelf, key] = data
+
+    def algorithm(self, name: str) -> ReadyAlgorithm:
+        return find_algorithm(self.loom.registry.algorithms, name)
+
+
+def find_algorithm(algorithms: Mapping[str, ReadyAlgorithm], name: str) -> ReadyAlgorithm:
+    if name not in algorithms:
+        raise ConfigError(f"no algorithm is named {name!r}; there are: {', '.join(algorithms)}")
+    return algorithms[name]
+
+
+def results_shelf(job: str) -> str:
+    return f"results.{job}"

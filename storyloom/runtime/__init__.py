@@ -1,0 +1,1 @@
+"""What any process needs: workers, a limit on heavy work, logs and memory."""

@@ -1,0 +1,1 @@
+"""The core's routes under /api."""

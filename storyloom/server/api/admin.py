@@ -1,0 +1,193 @@
+"""The API under /api/admin, all of which needs the admin token."""
+
+from typing import Annotated, Any, Literal
+
+from flask import Blueprint
+from msgspec import Meta, Struct
+from msgspec.structs import asdict
+
+from storyloom.admin.deletion import Choice
+from storyloom.admin.status import Status
+from storyloom.api import Storyloom
+from storyloom.indexer.report import PageOutcome, Problem, Watcher
+from storyloom.jobs.run_log import KEPT_RUNS
+from storyloom.jobs.runner import in_order
+from storyloom.jobs.tasks import Task, find_task, queue_task
+from storyloom.plugins import typed
+
+MAX_BULK_PAGES = 10_000
+
+
+class Request(Struct, forbid_unknown_fields=True, kw_only=True):
+    pass
+
+
+class StatusRequest(Request):
+    runs: Annotated[int, Meta(ge=0, le=KEPT_RUNS)] = 1
+
+
+class NewPages(Request):
+    pages: Annotated[list[dict[str, Any]], Meta(max_length=MAX_BULK_PAGES)]
+
+
+class DeleteRequest(Choice, kw_only=True):
+    confirm: bool = False
+
+
+class UnblockRequest(Request):
+    ids: list[str] = []
+    sites: list[str] = []
+    ages: bool = False
+
+
+class RunRequest(Request):
+    jobs: list[str] = []
+    full: bool = False
+
+
+class MergeRequest(Request):
+    story: str
+    into: str
+
+
+class MoveRequest(Request):
+    page: str
+    to: str
+
+
+class DetachRequest(Request):
+    page: str
+
+
+class RenameRequest(Request):
+    story: str
+    label: str
+
+
+class PageResult(Struct):
+    id: str | None
+    result: Literal["added", "updated", "unchanged", "skipped", "failed"]
+    reason: str | None = None
+
+
+class PagesResult(Struct):
+    failed: int
+    results: list[PageResult]  # in the order of the request
+
+
+class Deleted(Struct):
+    matched: int
+    deleted: int
+
+
+class Unblocked(Struct):
+    lifted: int
+
+
+class Corrected(Struct):
+    story: str
+
+
+class _Results(Watcher):
+    def __init__(self) -> None:
+        self.by_line: dict[int | None, PageResult] = {}
+
+    def problem(self, problem: Problem) -> None:
+        self.by_line[problem.line] = PageResult(None, "failed", problem.cause)
+
+    def page(
+        self, line: int | None, page_id: str, outcome: PageOutcome, reason: str | None = None
+    ) -> None:
+        self.by_line[line] = PageResult(page_id, outcome, reason)
+
+
+def queue_run(loom: Storyloom, jobs: list[str], full: bool) -> Task:
+    in_order(loom.registry.jobs, jobs)  # refuses unknown names now, not in the task
+    return queue_task(loom.store, "run", jobs, full)
+
+
+def admin_api(loom: Storyloom) -> Blueprint:
+    routes = Blueprint("admin", __name__, url_prefix="/api/admin")
+    queueing, correcting = typed(status=202, errors=[429]), typed(errors=[404, 429])
+
+    @routes.get("/status")
+    @typed(etag=False)
+    def status(query: StatusRequest) -> Status:
+        """Counts, each job's latest runs, tasks and warnings."""
+        return loom.admin.status(query.runs)
+
+    @routes.post("/pages")
+    @typed()
+    def add_pages(body: NewPages) -> PagesResult:
+        """Add or update pages, with a result for each."""
+        results = _Results()
+        report = loom.add(body.pages, watcher=results)
+        lines = range(1, len(body.pages) + 1)
+        return PagesResult(report.failed, [results.by_line[line] for line in lines])
+
+    @routes.post("/delete")
+    @typed(errors=[429])
+    def delete(body: DeleteRequest) -> Deleted:
+        """Delete pages, either by `ids` or by `sites`, one age or both.
+
+        Without `confirm`, this only counts them.
+        """
+        choice, matched = asdict(body), []
+
+        def confirm(pages: int) -> bool:
+            matched.append(pages)
+            return body.confirm
+
+        choice["confirm"] = confirm
+        deleted = loom.admin.delete(**choice).pages
+        return Deleted(matched[0], deleted)
+
+    @routes.post("/unblock")
+    @typed()
+    def unblock(body: UnblockRequest) -> Unblocked:
+        """Let deleted or blocked pages in again."""
+        return Unblocked(loom.admin.unblock(**asdict(body)))
+
+    @routes.post("/run")
+    @queueing
+    def run(body: RunRequest) -> Task:
+        """Queue a run of some jobs; all by default."""
+        return queue_run(loom, body.jobs, body.full)
+
+    @routes.post("/reindex")
+    @queueing
+    def reindex() -> Task:
+        """Queue a new analysis of every page, into a new index."""
+        return queue_task(loom.store, "reindex", [], False)
+
+    @routes.get("/tasks/<task_id>")
+    @typed()
+    def task(task_id: str) -> Task:
+        """How a queued run or reindex stands."""
+        return find_task(loom.store, task_id)
+
+    @routes.post("/corrections/merge")
+    @correcting
+    def merge(body: MergeRequest) -> Corrected:
+        """Merge one story into another."""
+        return Corrected(loom.corrections.merge(**asdict(body)))
+
+    @routes.post("/corrections/move")
+    @correcting
+    def move(body: MoveRequest) -> Corrected:
+        """Move a page to another story."""
+        return Corrected(loom.corrections.move(**asdict(body)))
+
+    @routes.post("/corrections/detach")
+    @correcting
+    def detach(body: DetachRequest) -> Corrected:
+        """Make a page a story of its own."""
+        return Corrected(loom.corrections.detach(body.page))
+
+    @routes.post("/corrections/rename")
+    @correcting
+    def rename(body: RenameRequest) -> Corrected:
+        """Rename a story. An empty label brings back the computed one."""
+        return Corrected(loom.corrections.rename(**asdict(body)))
+
+    return routes

@@ -1,0 +1,104 @@
+"""Who may ask for what. By default, a request that could write needs the admin token."""
+
+import hashlib
+import hmac
+from datetime import timedelta
+
+from flask import Flask, Request, Response, current_app, request, session
+from flask.sessions import SecureCookieSession, SecureCookieSessionInterface, SessionMixin
+from werkzeug.datastructures import WWWAuthenticate
+from werkzeug.exceptions import Forbidden, Unauthorized
+
+from storyloom.config import ServerSettings
+from storyloom.toolkit.routes import Level
+
+WEB_BLUEPRINT = "web"
+_SESSION_LIFE = timedelta(days=7)
+
+
+def level_of(view: object, method: str, path: str) -> Level:
+    reading = method in ("GET", "HEAD") and not path.startswith(("/api/admin", "/admin"))
+    return getattr(view, "access", "read" if reading else "admin")
+
+
+def matches(given: str, token: str) -> bool:
+    return bool(token) and hmac.compare_digest(
+        given.encode(errors="replace"), token.encode(errors="replace")
+    )
+
+
+def granted_by(given: str, settings: ServerSettings) -> Level:
+    if matches(given, settings.admin_token):
+        return "admin"
+    return "read" if matches(given, settings.read_token) else "open"
+
+
+def signed_in_as() -> Level:
+    level: Level = session.get("level", "open")
+    return level
+
+
+def check_access(settings: ServerSettings) -> None:
+    # A browser's preflight request never carries a token, and Flask answers it without the view.
+    if request.endpoint in (None, "static") or request.method == "OPTIONS":
+        return
+    view = current_app.view_functions[request.endpoint]
+    level = level_of(view, request.method, request.path)
+    if level == "open" or (level == "read" and not settings.read_token):
+        return
+    if level == "admin" and not settings.admin_token:
+        raise Forbidden("this is off until STORYLOOM_SERVER__ADMIN_TOKEN is set")
+    if not any(granted in (level, "admin") for granted in _grants(level, settings)):
+        basic = getattr(view, "challenge", None) == "basic"
+        raise Unauthorized(
+            f"send the {level} token as `Authorization: Bearer TOKEN`",
+            www_authenticate=WWWAuthenticate("basic", {"realm": "Storyloom"})
+            if basic
+            else WWWAuthenticate("bearer"),
+        )
+
+
+def _grants(wanted: Level, settings: ServerSettings) -> list[Level]:
+    """A browser sends cookies and passwords unasked, so those never open the admin API.
+
+    The admin pages take the cookie, because each of their forms is checked against forgery.
+    """
+    header, grants = request.authorization, []
+    if header and header.type == "bearer":
+        grants.append(granted_by(header.token or "", settings))
+    elif header and wanted == "read":
+        grants.append(granted_by(header.password or "", settings))
+    if wanted == "read" or WEB_BLUEPRINT in request.blueprints:
+        grants.append(signed_in_as())
+    return grants
+
+
+class _Sessions(SecureCookieSessionInterface):
+    """A request with no cookie, as most to the API are, pays nothing for sessions."""
+
+    def open_session(self, app: Flask, request: Request) -> SecureCookieSession | None:
+        if app.secret_key and "HTTP_COOKIE" not in request.environ:
+            return self.session_class()
+        return super().open_session(app, request)
+
+    def save_session(self, app: Flask, session: SessionMixin, response: Response) -> None:
+        if session.accessed or session.modified:
+            super().save_session(app, session, response)
+
+    def get_cookie_secure(self, app: Flask) -> bool:
+        return request.is_secure
+
+
+def keep_sessions(app: Flask, settings: ServerSettings) -> None:
+    """Servers with the same tokens accept each other's cookies; a new token ends every session."""
+    if settings.admin_token or settings.read_token:
+        # A slow hash, since anyone who holds a cookie can test guesses at the tokens against it.
+        tokens = f"{settings.admin_token}\0{settings.read_token}".encode(errors="replace")
+        app.secret_key = hashlib.scrypt(tokens, salt=b"storyloom session", n=2**14, r=8, p=1)
+    app.session_interface = _Sessions()
+    app.config.update(
+        SESSION_COOKIE_NAME="storyloom",
+        SESSION_COOKIE_SAMESITE="Lax",
+        SESSION_REFRESH_EACH_REQUEST=False,
+        PERMANENT_SESSION_LIFETIME=_SESSION_LIFE,
+    )

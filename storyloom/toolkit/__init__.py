@@ -1,0 +1,1 @@
+"""What commands, routes and pages are built from, the core's and a plugin's alike."""

@@ -1,0 +1,193 @@
+"""Walk the pages in headless Chromium. A console error, a dialog or a foreign request fails."""
+
+import os
+import re
+import shutil
+from urllib.parse import quote
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from storyloom.jobs.tasks import work_off
+from tests.newsroom import HOSTILE_ID, HOSTILE_SITE, MARKUP, TOKEN, newsroom
+
+_NAMES = ("chromium", "chromium-browser", "google-chrome")
+_INJECTED = "main img, main script, #injected, [onerror], [onfocus], a[href^='javascript' i]"
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = os.environ.get("TEST_CHROMIUM") or next(filter(None, map(shutil.which, _NAMES)), None)
+    if not path:
+        missing = pytest.fail if os.environ.get("CI_REQUIRE_SERVICES") else pytest.skip
+        missing("no Chromium: run .ci/install-browser, or name one in TEST_CHROMIUM")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
+
+
+@pytest.fixture(scope="module")
+def http(browser, tmp_path_factory):
+    with newsroom(tmp_path_factory.mktemp("browser")) as http:
+        yield http
+
+
+@pytest.fixture
+def page(browser, http):
+    faults = []
+
+    def on_console(message):
+        if message.type in ("error", "warning"):
+            faults.append(message.text)
+
+    def on_dialog(dialog):
+        if dialog.type != "confirm":
+            faults.append(f"a dialog: {dialog.message}")
+        dialog.accept()
+
+    def on_foreign_request(route):
+        faults.append(f"a request for {route.request.url}")
+        route.abort()
+
+    with browser.new_context(base_url=http.url, locale="en-GB") as context:
+        context.route(re.compile(f"^(?!{re.escape(http.url)}/)"), on_foreign_request)
+        page = context.new_page()
+        page.on("console", on_console)
+        page.on("pageerror", faults.append)
+        page.on("dialog", on_dialog)
+        yield page
+    assert not faults
+
+
+def arrive(page, path):
+    page.wait_for_url(re.compile(path))
+    assert page.locator(_INJECTED).count() == 0
+    assert page.locator("h1").count() == 1
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), "it is too wide"
+
+
+@pytest.mark.parametrize("width", [1280, 360])
+def test_from_search_to_story_to_topic_to_site(page, width):
+    page.set_viewport_size({"width": width, "height": 800})
+    page.goto("/")
+    arrive(page, "/$")
+    expect(page.locator(".card").first).to_be_visible()
+    page.get_by_role("searchbox").fill("Halden aground")
+    page.keyboard.press("Enter")
+    arrive(page, r"/search\?q=Halden")
+    page.locator(".card", has_text="Runs Aground").locator("h3 a").first.click()
+    arrive(page, "/story/")
+    expect(page.get_by_text("Earliest report seen")).to_be_visible()
+    expect(page.locator(".thread .headline", has_text=MARKUP)).to_be_visible()
+    page.locator(".panel", has_text="Part of the topic").get_by_role("link").click()
+    arrive(page, "/topic/")
+    expect(page.locator(".milestones li").first).to_be_visible()
+    expect(page.locator(".wheel text").first).to_be_visible()
+    cell = page.locator(".heat td a").first
+    reports = int(cell.get_attribute("title").split()[0])
+    cell.click()
+    arrive(page, "/coverage/reports")
+    expect(page.locator(".card")).to_have_count(reports)
+    page.go_back()
+    page.locator(".heat").get_by_role("link", name=HOSTILE_SITE).click()
+    arrive(page, "/site/")
+    expect(page.locator("h1")).to_have_text(HOSTILE_SITE)
+    expect(page.locator(".shares li").first).to_be_visible()
+    page.locator("aside .brief a").first.click()
+    arrive(page, r"/site/\w+\.example")
+
+
+def test_bars_and_filters_narrow_a_search(page, http):
+    def shows(**filters):
+        total = http.get("/api/search", q="Halden", **filters)["total"]
+        expect(page.locator(".heading .facts span").first).to_have_text(re.compile(f"^{total} "))
+        return total
+
+    page.goto("/search?q=Halden")
+    everything = shows()
+    page.locator(".histogram a").first.click()
+    assert 0 < shows(**{"from": "2026-03-02", "to": "2026-03-02"}) < everything
+    page.locator(".chip.chosen").click()
+    page.locator("#filters").get_by_role("link", name="harborpost.example").click()
+    assert 0 < shows(site="harborpost.example") < everything
+    with page.expect_download() as download:
+        page.get_by_role("link", name="JSON Lines").click()
+    assert len(download.value.path().read_bytes().splitlines()) == shows(site="harborpost.example")
+
+
+def test_markup_stays_text(page):
+    page.goto("/search?q=zebra")
+    arrive(page, "zebra")
+    page.locator(".card h3 a").click()
+    arrive(page, re.escape(quote(HOSTILE_ID, safe="")))
+    expect(page.locator("h1")).to_contain_text(MARKUP)
+    page.goto(f"/search?q={quote(MARKUP)}&site={quote(MARKUP)}&entity={quote(MARKUP)}")
+    arrive(page, "entity")
+    expect(page.get_by_role("searchbox")).to_have_value(MARKUP)
+
+
+def test_language_colours_and_keyboard(page):
+    def paper():
+        return page.evaluate("getComputedStyle(document.body).backgroundColor")
+
+    page.goto("/search?q=台风")
+    page.keyboard.press("Tab")
+    expect(page.get_by_role("link", name="Skip to the content")).to_be_focused()
+    light = paper()
+    page.emulate_media(color_scheme="dark")
+    assert paper() != light
+    page.get_by_role("link", name="Light").click()
+    page.get_by_role("link", name="中文").click()
+    expect(page.get_by_role("searchbox", name="搜索新闻")).to_have_value("台风")
+    page.goto("/")
+    expect(page.locator("h1")).to_have_text("热门事件")
+    assert paper() == light
+
+
+def test_the_reference_works_offline(page):
+    page.goto("/api/docs")
+    page.get_by_text("The process is up.").click()
+    page.get_by_role("button", name="Try it out").click()
+    page.get_by_role("button", name="Execute").click()
+    expect(page.locator(".live-responses-table")).to_contain_text('"status": "ok"')
+
+
+def test_the_admin_pages(page, http):
+    page.goto("/admin")
+    page.get_by_label("Token").fill(TOKEN)
+    page.keyboard.press("Enter")
+    arrive(page, r"\d/admin$")
+    expect(page.locator(".figures dd").first).to_have_text(str(http.loom.store.count()))
+    for button, rows in (("Run all plugins", 1), ("Reindex", 2)):
+        page.get_by_role("button", name=button).click()
+        expect(page.locator("#tasks .queued")).to_be_visible()
+        work_off(http.loom)
+        expect(page.locator("#tasks .done")).to_have_count(rows)  # with no reload
+
+    page.locator(".tabs").get_by_role("link", name="Feeds").click()
+    page.get_by_label("Address of a feed").fill(f"{http.url}/api/atom")
+    page.get_by_role("button", name="Follow").click()
+    expect(page.locator(".ledger")).to_contain_text("/api/atom")
+    page.get_by_role("button", name="Remove").click()
+    expect(page.get_by_text("No feed is followed yet")).to_be_visible()
+
+    before = http.get("/api/stories/en-001")
+    page.goto("/story/en-001")
+    page.get_by_role("link", name="Correct this story").click()
+    page.get_by_label("Headline").fill(MARKUP)
+    page.get_by_role("button", name="Rename").click()
+    arrive(page, "saved")
+    expect(page.locator(".panel .headline")).to_have_text(MARKUP)
+    page.get_by_role("button", name="Detach").last.click()
+    expect(page.locator(".panel .facts")).to_contain_text("1 report")
+    page.get_by_label("A story’s id or address").fill(f"{http.url}/story/{before['id']}")
+    page.get_by_role("button", name="Move").click()
+    expect(page.locator(".panel .facts")).to_contain_text(f"{before['size']} reports")
+    with page.expect_navigation():
+        page.get_by_role("button", name="Merge into this").first.click()
+    assert http.get("/api/stories/en-001")["size"] > before["size"]
+
+    page.get_by_role("button", name="Sign out").click()
+    arrive(page, r"\d/$")
+    page.goto("/admin")
+    arrive(page, "/sign-in")

@@ -1,0 +1,172 @@
+"""What the pages promise beyond their looks: access, forms, empty states and both languages."""
+
+import re
+from urllib.parse import urlencode
+
+import pytest
+import requests
+from babel.messages.extract import extract_from_dir
+from babel.messages.pofile import read_po
+
+from storyloom import Storyloom
+from storyloom.jobs.tasks import list_tasks
+from storyloom.server.app import create_app
+from tests.engines import both_stores
+from tests.newsroom import TOKEN, serving
+from tests.support import ROOT
+
+READER = "a-read-token-for-tests"
+WEB = ROOT / "storyloom/server/web"
+
+
+@pytest.fixture(scope="module")
+def http(tmp_path_factory):
+    """An empty store, behind both tokens."""
+    folder = tmp_path_factory.mktemp("web")
+    with serving(folder, admin_token=TOKEN, read_token=READER) as http:
+        http.data = folder / "data"
+        yield http
+
+
+class Visitor(requests.Session):
+    def __init__(self, http):
+        super().__init__()
+        self.url, self.trust_env, self.headers["Accept"] = http.url, False, "text/html"
+
+    def request(self, method, path, **options):
+        return super().request(method, self.url + path, **options | {"allow_redirects": False})
+
+    def form_key(self):
+        return re.search(r'name="csrf_token" value="(.*?)"', self.get("/sign-in").text)[1]
+
+    def sign_in(self, token, **fields):
+        return self.post("/sign-in", data={"csrf_token": self.form_key(), "token": token, **fields})
+
+
+@pytest.fixture
+def visitor(http):
+    with Visitor(http) as visitor:
+        yield visitor
+
+
+def test_each_token_opens_its_own_pages(visitor):
+    assert visitor.get("/search?q=a").headers["Location"] == "/sign-in?next=%2Fsearch%3Fq%3Da"
+    assert visitor.sign_in("wrong").status_code == 403
+    assert "HttpOnly" in visitor.sign_in(READER).headers["Set-Cookie"]
+    assert [visitor.get(path).status_code for path in ("/", "/api/atom", "/admin")] == [
+        200,
+        200,
+        303,
+    ]
+    visitor.sign_in(TOKEN)
+    assert visitor.get("/admin").status_code == 200
+
+
+def test_a_feed_reader_sends_the_token_as_a_password(visitor):
+    assert visitor.get("/api/atom").headers["WWW-Authenticate"].startswith("Basic")
+    assert visitor.get("/api/atom", auth=("", READER)).status_code == 200
+    assert visitor.post("/api/admin/reindex", auth=("", TOKEN)).status_code == 401
+
+
+def test_a_cookie_alone_changes_nothing(http, visitor):
+    visitor.sign_in(TOKEN)
+    with Visitor(http) as other, Storyloom(http.data) as loom:
+        for form in ({}, {"csrf_token": other.form_key()}):
+            assert visitor.post("/admin/reindex", data=form).status_code == 400
+        assert visitor.post("/api/admin/reindex").status_code == 401
+        assert not list_tasks(loom.store)
+        visitor.post("/admin/reindex", data={"csrf_token": visitor.form_key()})
+        assert len(list_tasks(loom.store)) == 1
+
+
+def test_a_session_holds_on_any_server_with_the_same_tokens(visitor, open_loom):
+    visitor.sign_in(TOKEN)
+    for admin_token, status in ((TOKEN, 200), ("a-new-token", 303)):
+        loom = open_loom(server={"admin_token": admin_token, "read_token": READER})
+        client = create_app(loom).test_client()
+        client.set_cookie("storyloom", visitor.cookies["storyloom"])
+        assert client.get("/admin").status_code == status
+
+
+@pytest.mark.parametrize("elsewhere", ["//a.example", "/\\a.example", "https://a.example", "/\t/a"])
+def test_signing_in_leads_to_no_other_site(visitor, elsewhere):
+    assert visitor.sign_in(READER, next=elsewhere).headers["Location"] == "/"
+
+
+@pytest.mark.parametrize(
+    ("path", "status", "advice"),
+    [
+        ("/", 200, "storyloom index"),
+        ("/search?q=a&utm_source=mail", 200, "storyloom index"),
+        ("/search?from=soon", 400, "YYYY-MM-DD"),
+        ("/coverage?q=a", 200, "A wider search"),
+        ("/story/nothing", 404, "Search for its words"),
+        ("/topic/nothing", 404, "Search for its words"),
+        ("/site/nothing", 404, "Search for its words"),
+        ("/nowhere", 404, "Search for its words"),
+        ("/admin/corrections?find=a", 200, "Try fewer"),
+    ],
+)
+def test_empty_and_error_pages_say_what_to_do(visitor, path, status, advice):
+    visitor.sign_in(TOKEN)
+    reply = visitor.get(path)
+    assert (reply.status_code, advice in reply.text) == (status, True)
+    policy = reply.headers["Content-Security-Policy"]
+    assert "default-src 'none'" in policy
+    assert "unsafe" not in policy
+
+
+@both_stores
+def test_every_link_leads_to_a_page(sample):
+    """Under a path of a larger site, and in Chinese. One address of each shape is followed."""
+    client, waiting, shapes = create_app(sample).test_client(), ["/news/"], set()
+    while waiting:
+        address = waiting.pop()
+        assert address.startswith("/news/")
+        reply = client.get(
+            address.removeprefix("/news"),
+            "http://localhost/news",
+            headers={"Accept-Language": "zh"},
+        )
+        assert reply.status_code in (200, 303), address
+        for link in re.findall(r'href="(/[^"#]*)', reply.text):
+            path, _, query = link.replace("&amp;", "&").partition("?")
+            names = frozenset(re.findall(r"(\w+)=", query))
+            shape = re.sub(r"/(story|topic|site)/.*", r"/\1", path), names
+            # Mining and downloads each start a process, and have tests of their own.
+            slow = "/export" in path or ("/coverage" in path and "topic" not in names)
+            if shape not in shapes and len(names) < 4 and not slow and not names & {"hl", "theme"}:
+                shapes.add(shape)
+                waiting.append(f"{path}?{query}")
+    assert {"/news/story", "/news/topic", "/news/site"} < {path for path, _ in shapes}
+    assert "没有匹配的报道" in client.get(f"/search?{urlencode({'q': 'zebra', 'hl': 'zh'})}").text
+
+
+def test_the_chinese_catalogue_is_whole():
+    methods = [("**.py", "python"), ("**.html", "jinja2.ext:babel_extract")]
+    keywords = {"_": None, "gettext": None, "ngettext": (1, 2), "translatable": None}
+    found = extract_from_dir(WEB, methods, {"**.html": {"silent": "false"}}, keywords)
+    used = {message if isinstance(message, str) else message[:2] for _, _, message, *_ in found}
+    with (WEB / "zh.po").open("rb") as file:
+        catalogue = read_po(file)
+    assert {message.id for message in catalogue if message.id} == used
+    assert all(message.string and all(message.string) for message in catalogue)
+    assert not list(catalogue.check())
+
+
+def test_pages_with_next_to_nothing_are_shown(loom):
+    pages = [
+        {"id": "bare", "text": "Walrus"},
+        {"id": "old", "title": "Walrus seen", "published": "1901-01-01", "site": "a b"},
+        {"id": "new", "title": "Walrus 海象", "published": "2021-03-24T23:59:00-11:00"},
+    ]
+    assert not loom.add(pages).failed
+    client = create_app(loom).test_client()
+    paths = ["/", "/search", "/search?group=topic&page=9", "/site/a b", "/api/atom"]
+    paths += ["/?day=0001-01-01", "/?day=9999-12-31", "/search?from=0001-01-01&to=9999-12-31"]
+    for page in pages:
+        paths += [f"{view}{page['id']}" for view in ("/story/", "/topic/", "/api/atom?story=")]
+    for step in (lambda: None, loom.run):
+        step()
+        for path in paths:
+            assert client.get(path, follow_redirects=True).status_code == 200, path
