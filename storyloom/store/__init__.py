@@ -4,11 +4,12 @@ from storyloom.config import Config
 from storyloom.store.protocol import Store
 
 
-def open_store(config: Config) -> Store:
+def open_store(config: Config, *, create: bool = True) -> Store:
+    """Without `create`, a store that is not there is a `StoreError`, and nothing is made."""
     if config.elasticsearch.chosen:
         from storyloom.store.elastic.store import ElasticStore
 
-        return ElasticStore(config)
+        return ElasticStore(config, create)
     from storyloom.store.embedded.store import EmbeddedStore
 
-    return EmbeddedStore(config)
+    return EmbeddedStore(config, create)

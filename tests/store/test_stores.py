@@ -2,12 +2,15 @@
 
 import threading
 import time
+from contextlib import closing
 
 import msgspec
 import pytest
 
-from storyloom.errors import BusyError, PluginError
+from storyloom.config import Config, check_settings
+from storyloom.errors import BusyError, PluginError, StoreError
 from storyloom.indexer.analysis import Analyser
+from storyloom.store import open_store
 from storyloom.store.lease import leased, release_all
 from storyloom.store.matching import AllOf, Phrase
 from storyloom.store.protocol import Among, Fence, Move, Outcome, Period, Undated
@@ -212,3 +215,15 @@ def test_groups_are_ranked_by_the_phrases_of_their_best_page(loom):
     assert loom.store.groups_like(phrases, "story", 2) == ["a", "b"]
     assert loom.store.groups_like(phrases, "story", 9) == ["a", "b", "d"]
     assert loom.store.groups_like([], "story", 9) == []
+
+
+@both_stores
+def test_a_missing_store_is_named_and_not_made(place, open_loom, tmp_path):
+    config = check_settings(place("absent"), Config, "test")
+    for _ in range(2):
+        with pytest.raises(StoreError, match=r"no store .*absent"):
+            open_store(config, create=False)
+    assert not list(tmp_path.iterdir())
+    open_loom("absent").add([{"title": "x"}])
+    with closing(open_store(config, create=False)) as store:
+        assert store.count() == 1

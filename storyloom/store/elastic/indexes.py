@@ -48,6 +48,13 @@ class Indexes:
     def pages(self) -> str:
         return self._ready("pages")[0]
 
+    def require(self) -> None:
+        if not self.marks(f"{self._prefix}-pages,{self._prefix}-records"):
+            raise StoreError(
+                f"there is no store with the prefix `{self._prefix}` in the cluster: "
+                "check `elasticsearch.prefix` and `--config`"
+            )
+
     def searchable(self, *, certainly: bool = False) -> str:
         """The pages, provided that their days and filters were indexed by our settings."""
         alias, marks = self._ready("pages")

@@ -33,8 +33,10 @@ _BLOCKED_SHELF = "job.blocked"
 
 
 class ElasticStore(Shelves):
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, create: bool) -> None:
         super().__init__(config)
+        if not create:
+            self._indexes.require()
         self._config = config
         self._writes = self._published = 0
 

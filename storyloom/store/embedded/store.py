@@ -23,10 +23,12 @@ from storyloom.store.protocol import Fence, Reanalyser
 
 
 class EmbeddedStore(Drafts):
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, create: bool) -> None:
         folder = Path(config.data).absolute()
         self._indexes, self._writers = folder / "search", folder / "writers.lock"
         try:
+            if not create and not (folder / "storyloom.sqlite").exists():
+                raise StoreError(f"there is no store in {folder}: check `--data` and `--config`")
             self._indexes.mkdir(parents=True, exist_ok=True)
             self._writers.open("a").close()  # a search takes locks too, so fail now if none can
         except OSError as error:
