@@ -12,6 +12,11 @@ GroupKind = Literal["story", "topic", "reprint_of"]
 GROUP_KINDS: tuple[GroupKind, ...] = ("story", "topic", "reprint_of")
 SECONDS_PER_DAY = 86_400
 BARE_DAY_LENGTH = len("2021-03-24")
+Span = tuple[int, int]
+
+
+def _opening(text: str) -> str:
+    return " ".join(text[:80].split())
 
 
 class Page(Struct, gc=False):
@@ -29,7 +34,8 @@ class Page(Struct, gc=False):
 
     @property
     def headline(self) -> str:
-        return self.title or " ".join(self.text[:80].split())
+        """As the page came. `AnalysedPage.headline` is the one to show."""
+        return self.title or _opening(self.text)
 
     def moment(self, zone: tzinfo = UTC) -> datetime | None:
         """The time of publication in `zone`. A bare day is that day's noon in every zone."""
@@ -61,6 +67,15 @@ class Entity(Struct, array_like=True, gc=False):
         return self.name.casefold()
 
 
+class News(Struct, array_like=True, frozen=True, gc=False):
+    """Where the news is in a page's title and text. None stands for all of it."""
+
+    title: Span | None = None  # less the site's name and section
+    headline: Span | None = None  # less a kicker such as "Opinion:" too
+    text: list[Span] | None = None
+    asides: list[Span] = []  # captions and the like, which are searched but not shown
+
+
 class Analysis(Struct, array_like=True, gc=False):
     """A page's terms and entities, with no weights: those depend on the other pages.
 
@@ -74,6 +89,8 @@ class Analysis(Struct, array_like=True, gc=False):
     entities: list[Entity] = []
     spellings: dict[str, str] = {}  # how the title or lead writes a stem
     sketch: bytes = b""  # of the text, to tell reprints by
+    news: News = News()
+    credit: str | None = None  # the agency or outlet that the page has its text from
 
     @property
     def keywords(self) -> Counter[str]:
@@ -82,8 +99,45 @@ class Analysis(Struct, array_like=True, gc=False):
 
 
 class AnalysedPage(Struct, gc=False):
+    """Show and study a page through `clean_title` and `clean_text`. `page` is as it came."""
+
     page: Page
     analysis: Analysis
+
+    @property
+    def clean_title(self) -> str:
+        """The bare headline, with no site's name, section tag or kicker."""
+        return _part(self.page.title, self.analysis.news.headline)
+
+    @property
+    def clean_text(self) -> str:
+        """The news alone, with no dateline, byline, credit, caption or footer."""
+        return _parts(self.page.text, self.analysis.news.text)
+
+    @property
+    def headline(self) -> str:
+        """The clean title, or for an untitled page the start of its clean text."""
+        return self.clean_title or _opening(self.clean_text)
+
+    @property
+    def searched_title(self) -> str:
+        """The clean title with its kicker, which may name a series or an event."""
+        return _part(self.page.title, self.analysis.news.title)
+
+    @property
+    def searched_text(self) -> str:
+        """The clean text with its asides, which may hold news that it lacks."""
+        news = self.analysis.news
+        spans = news.text and sorted(news.text + news.asides)
+        return _parts(self.page.text, spans)
+
+
+def _part(text: str, span: Span | None) -> str:
+    return text if span is None else text[span[0] : span[1]]
+
+
+def _parts(text: str, spans: list[Span] | None) -> str:
+    return text if spans is None else "\n".join([text[start:end] for start, end in spans])
 
 
 class PageState(Struct, gc=False):
