@@ -1,26 +1,30 @@
 """What a release stored opens, whole, in every later one.
 
 Each archive was written by the release that brought its format, and is never written again. It has
-a data folder, a backup of it, and its pages as `export` gave them.
+the pages as `export` gave them, and either a data folder with its backup, or a cluster's indexes.
 """
 
 import json
+import re
 import shutil
 
 import msgspec
 import pytest
 
 from storyloom.plugins.interests.requests import Scope
-from storyloom.store.embedded.schema import FORMAT_VERSION
-from tests.engines import both_stores
+from storyloom.store.elastic import indexes
+from storyloom.store.embedded import schema
+from tests.engines import a_cluster, both_stores
 from tests.support import ROOT, groups_of, hit_ids
 
-pytestmark = pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+
+def formats(name, latest):
+    return pytest.mark.parametrize("archive", [f"{name}-{n + 1}" for n in range(latest)])
 
 
 @pytest.fixture
-def old_pages(version, tmp_path):
-    shutil.unpack_archive(ROOT / f"tests/data/format-{version}.zip", tmp_path)
+def old_pages(archive, tmp_path):
+    shutil.unpack_archive(ROOT / f"tests/data/{archive}.zip", tmp_path)
     return list(map(json.loads, (tmp_path / "pages.jsonl").read_bytes().splitlines()))
 
 
@@ -38,16 +42,42 @@ def assert_whole(loom, old_pages):
     assert loom.interests.overview(Scope(topic="en-001")).pages == 24
 
 
-def test_a_data_folder(old_pages, open_loom):
-    loom = open_loom("data")
-    assert_whole(loom, old_pages)
+def assert_work_goes_on(loom):
     assert loom.search().unclustered == 1
     assert all(report.succeeded for report in loom.run("interests"))
     assert loom.search().unclustered == 0
     assert groups_of(loom)["en-013"] == "en-019"
 
 
+@formats("format", schema.FORMAT_VERSION)
+def test_a_data_folder(old_pages, open_loom):
+    loom = open_loom("data")
+    assert_whole(loom, old_pages)
+    assert_work_goes_on(loom)
+
+
+@a_cluster
+@formats("elasticsearch-format", indexes.FORMAT_VERSION)
+def test_the_indexes_of_a_cluster(old_pages, open_loom, place, engines, engine, tmp_path):
+    # The prefix that they were made with is in their names, aliases and marks.
+    prefix = place("data")["elasticsearch"]["prefix"]
+    dump = re.sub(r'"format-\d+', f'"{prefix}', (tmp_path / "indexes.json").read_text("utf-8"))
+    with engines.cluster(engine) as cluster:
+        for name, index in json.loads(dump).items():
+            cluster.call("PUT", f"/{name}", index["definition"])
+            for each in index["documents"]:
+                version = {"version": str(each["_version"]), "version_type": "external"}
+                cluster.call("PUT", f"/{name}/_doc/{each['_id']}", each["_source"], **version)
+            cluster.call("POST", f"/{name}/_refresh")
+    loom = open_loom("data")
+    assert_whole(loom, old_pages)
+    assert_work_goes_on(loom)
+    assert loom.admin.reindex().pages == len(old_pages)
+    assert loom.story("en-001").label == "An editor's label"
+
+
 @both_stores
+@formats("format", schema.FORMAT_VERSION)
 def test_a_backup(old_pages, open_loom):
     loom = open_loom("restored")
     loom.admin.restore("backup.gz")
