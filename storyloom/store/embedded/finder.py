@@ -8,8 +8,8 @@ from tantivy import DocAddress, Query, Searcher
 
 from storyloom.errors import InputError
 from storyloom.store.embedded import queries
-from storyloom.store.embedded.database import Database
 from storyloom.store.embedded.index import group_id
+from storyloom.store.embedded.pages import Pages
 from storyloom.store.matching import (
     FACET_SIZE,
     Found,
@@ -44,10 +44,8 @@ def _terms(field: str, size: int = _ALL, segment_size: int = _ALL) -> dict[str, 
 
 
 class Finder:
-    def __init__(
-        self, searcher: Searcher, database: Database, lookup: Lookup, boost: float
-    ) -> None:
-        self._searcher, self._database, self._lookup = searcher, database, lookup
+    def __init__(self, searcher: Searcher, pages: Pages, lookup: Lookup, boost: float) -> None:
+        self._searcher, self._pages, self._lookup = searcher, pages, lookup
         self._field = f"{lookup.group_by}_key"
         self._copy_field = "reprint_of_key" if lookup.fold_reprints else "id_key"
         self._matches = queries.matching(lookup.condition)
@@ -89,7 +87,7 @@ class Finder:
 
     def _overview(self, groups: int) -> dict[str, Any]:
         # A run handles all that was pending when it began, so what is left is the newest.
-        first_pending = self._database.first_pending_revision(CLUSTERING_JOB) or 2**53
+        first_pending = self._pages.first_pending_revision(CLUSTERING_JOB) or 2**53
         request = {
             "days": _terms("day"),
             "revisions": {"range": {"field": "revision", "ranges": [{"from": first_pending}]}},
@@ -132,7 +130,7 @@ class Finder:
         buckets = {bucket["key"]: bucket for bucket in found["groups"]["buckets"]}
         self._complete(ranked, bucket_counts(found["groups"]))
         shown = {key: _one_of_each(hits)[: self._lookup.hits] for key, hits in ranked.items()}
-        pages = self._database.numbered([hit.number for hits in shown.values() for hit in hits])
+        pages = self._pages.numbered([hit.number for hits in shown.values() for hit in hits])
         return [
             FoundGroup(
                 self._id(hits),

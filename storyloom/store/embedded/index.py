@@ -1,6 +1,5 @@
 """The Tantivy index, kept in step with SQLite's change log."""
 
-import shutil
 import threading
 import weakref
 from collections.abc import Callable, Iterator
@@ -13,13 +12,13 @@ from storyloom.config import Config
 from storyloom.errors import StoreError
 from storyloom.model import GROUP_KINDS, StoredPage
 from storyloom.runtime.memory import release_freed_memory
-from storyloom.store.embedded.database import Database
-from storyloom.store.embedded.locks import is_locked, locked
+from storyloom.store.embedded.locks import locked
+from storyloom.store.embedded.pages import Pages
 from storyloom.store.fields import search_fields
 
 # Bytes and threads. A few pages need neither a large table nor a second segment.
 _LARGE_WRITER, _SMALL_WRITER, _FEW_PAGES = (256_000_000, 2), (32_000_000, 1), 2000
-_IN_USE = "in-use.lock"
+IN_USE = "in-use.lock"
 _ADVICE = ". If it is damaged, `storyloom reindex` makes a new one; no page is lost."
 
 
@@ -46,26 +45,25 @@ SCHEMA = _schema()
 def index_errors(parent: Path) -> Iterator[None]:
     try:
         yield
-    except (ValueError, OSError) as error:  # Tantivy raises ValueError for everything
+    except BaseException as error:
+        # Tantivy raises ValueError or a Rust panic, whose class cannot be imported. A KeyError
+        # comes from columns that contradict each other.
+        panic = type(error).__name__ == "PanicException"
+        if not (panic or isinstance(error, ValueError | KeyError | OSError)):
+            raise
         advice = "" if "(os error" in str(error) or isinstance(error, OSError) else _ADVICE
         raise StoreError(f"search index {parent}: {error}{advice}") from error
 
 
-def remove_unused(parent: Path) -> None:
-    for folder in parent.iterdir():
-        if folder.is_dir() and not is_locked(folder / _IN_USE):
-            shutil.rmtree(folder)
-
-
 class SearchIndex:
-    def __init__(self, folder: Path, generation: str, database: Database, config: Config) -> None:
-        self._folder, self.generation = folder, generation
-        self._database, self._config = database, config
+    def __init__(self, folder: Path, generation: str, pages: Pages, config: Config) -> None:
+        self.folder, self.generation = folder, generation
+        self._pages, self._config = pages, config
         self._reload_lock = threading.Lock()
         self._loaded = -1
         folder.mkdir(exist_ok=True)
         held = ExitStack()
-        held.enter_context(locked(folder / _IN_USE, shared=True))
+        held.enter_context(locked(folder / IN_USE, shared=True))
         weakref.finalize(self, held.close)  # other threads may be using it when it is replaced
         if not tantivy.Index.exists(str(folder)):  # Tantivy would start an empty one in its place
             (folder / "position").unlink(missing_ok=True)
@@ -77,7 +75,7 @@ class SearchIndex:
         if expected == self._loaded:
             return self._loaded
         try:
-            return int((self._folder / "position").read_bytes())
+            return int((self.folder / "position").read_bytes())
         except (FileNotFoundError, ValueError):
             return 0
 
@@ -88,19 +86,19 @@ class SearchIndex:
                 self._loaded = position
         return self._index.searcher()
 
-    def catch_up(self, *, drafts: bool = False) -> None:
+    def catch_up(self, *, staged: bool = False) -> None:
         """Replay the log. Doing so twice is harmless, so a crash at any point is too."""
-        with locked(self._folder / "writer.lock"):
-            position, tick = self.position(), self._database.clock()[0]
+        with locked(self.folder / "writer.lock"):
+            position, tick = self.position(), self._pages.clock()[0]
             if position == tick:
                 return
             # An index ahead of the log belongs to a database that has since been replaced.
             position = position if position < tick else 0
-            few = self._database.changed_since(position, _FEW_PAGES) < _FEW_PAGES
+            few = self._pages.changed_since(position, _FEW_PAGES) < _FEW_PAGES
             with self._writing(tick, few) as writer:
                 if not position:
                     writer.delete_all_documents()
-                for number, stored in self._database.changes(position, drafts):
+                for number, stored in self._pages.changes(position, staged):
                     if position:
                         writer.delete_documents_by_term("number", number)
                     if stored:
@@ -120,9 +118,9 @@ class SearchIndex:
             writer.commit()
         finally:
             writer.wait_merging_threads()  # also gives up Tantivy's own lock
-        draft = self._folder / "position.new"
-        draft.write_text(str(tick))
-        draft.replace(self._folder / "position")
+        temporary = self.folder / "position.new"
+        temporary.write_text(str(tick))
+        temporary.replace(self.folder / "position")
         release_freed_memory()
 
     def _document(self, number: int, stored: StoredPage) -> tantivy.Document:

@@ -19,7 +19,7 @@ MIGRATIONS = (
         "CREATE INDEX pages_story ON pages (story) WHERE story IS NOT NULL",
         "CREATE INDEX pages_topic ON pages (topic) WHERE topic IS NOT NULL",
         "CREATE INDEX pages_reprint_of ON pages (reprint_of) WHERE reprint_of IS NOT NULL",
-        # Apart from `pages`, so that moving a page does not rewrite its text.
+        # Separate from `pages`, so that moving a page does not rewrite its text.
         """CREATE TABLE contents (
             number INTEGER PRIMARY KEY, page BLOB NOT NULL, analysis BLOB NOT NULL)""",
         "CREATE TABLE jobs (name TEXT PRIMARY KEY) WITHOUT ROWID",
