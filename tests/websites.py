@@ -1,6 +1,9 @@
 """Small web sites on loopback, and the documents that they serve."""
 
 import os
+import select
+import socket
+import ssl
 import threading
 import time
 from contextlib import contextmanager, suppress
@@ -43,10 +46,23 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.asked.append(Asked(self.path, self.headers, time.monotonic()))
         answer = self.server.routes.get(self.path, (404, {}, ""))
-        with suppress(ConnectionError):
+        with suppress(ConnectionError, ssl.SSLError):
             answer = answer(self) if callable(answer) else answer
             if answer is not None:
                 self.answer(*(answer if isinstance(answer, tuple) else (200, {}, answer)))
+
+    def do_CONNECT(self):
+        """Tunnel to the website that is the route for this host and port."""
+        self.server.asked.append(Asked(self.path, self.headers, time.monotonic()))
+        if self.path not in self.server.routes:
+            self.answer(407, {}, "")
+            return
+        target = socket.create_connection(self.server.routes[self.path].server_address)
+        self.answer(200, {}, "")
+        other = {target: self.connection, self.connection: target}
+        with target, suppress(ConnectionError):
+            while data := (ready := select.select(other, [], [])[0][0]).recv(65536):
+                other[ready].sendall(data)
 
     def answer(self, status, headers, body):
         body = body.encode() if isinstance(body, str) else body
@@ -63,9 +79,14 @@ class _Handler(BaseHTTPRequestHandler):
 class Website(ThreadingHTTPServer):
     """A route is a body, a (status, headers, body), or a function of the request that gives one."""
 
-    def __init__(self):
+    def __init__(self, certificate):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
+        if certificate:
+            context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+            certificate.configure_cert(context)
+            self.socket = context.wrap_socket(self.socket, server_side=True)
+            self.url = f"https://localhost:{self.server_port}"
         self.routes, self.asked = {}, []
 
     @property
@@ -74,8 +95,9 @@ class Website(ThreadingHTTPServer):
 
 
 @contextmanager
-def website():
-    with patch.dict(os.environ, no_proxy="*"), Website() as site:
+def website(certificate=None):
+    """With a certificate from trustme, it speaks HTTPS. It can also serve as a proxy."""
+    with patch.dict(os.environ, no_proxy="*"), Website(certificate) as site:
         threading.Thread(target=site.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield site

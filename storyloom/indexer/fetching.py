@@ -3,44 +3,29 @@
 import socket
 import ssl
 import threading
-from base64 import b64encode
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
-from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection
 from ipaddress import IPv6Address, ip_address, ip_network
-from typing import NamedTuple
-from urllib.parse import SplitResult, quote, unquote, urljoin, urlsplit
+from string import punctuation
+from typing import Any
+from urllib.parse import quote, unquote, urljoin
 from urllib.request import getproxies, proxy_bypass
 
-from storyloom.errors import InputError
+from urllib3 import BaseHTTPResponse, PoolManager, ProxyManager, exceptions, make_headers
+from urllib3.util import Url, parse_url
+
+from storyloom.indexer.fetch_errors import FetchError, ForbiddenError, plain_cause
 from storyloom.indexer.urls import without_password
 
 USER_AGENT = "Storyloom"
 MAX_REDIRECTS = 10
-_REDIRECTS = (301, 302, 303, 307, 308)
+_HEADERS = {"User-Agent": USER_AGENT, "Accept": "*/*", "Accept-Encoding": "gzip"}
+# The body stays packed, so that the caller's limits on unpacking apply.
+_STREAM: dict[str, Any] = {"preload_content": False, "decode_content": False, "redirect": False}
 _PORTS = {"http": 80, "https": 443}
-_URL_MARKS = "%/:?#[]@!$&'()*+,;=~"
 _NAT64 = ip_network("64:ff9b::/96")
-Endpoint = tuple[str, int]
 _tls = cache(ssl.create_default_context)
-
-
-class FetchError(InputError):
-    """No usable answer came. `status` is None if there was none at all."""
-
-    def __init__(self, cause: str, status: int | None = None, retry_after: str = "") -> None:
-        super().__init__(cause)
-        self.status, self.retry_after = status, retry_after
-
-
-class ForbiddenError(InputError):
-    """We must not make this request, so trying again is no use."""
-
-
-class Reply(NamedTuple):
-    url: str  # after redirects
-    response: HTTPResponse
 
 
 def resolve(host: str, port: int) -> list[str]:
@@ -61,58 +46,49 @@ class Fetcher:
         *,
         trusted: bool,
         headers: Mapping[str, str] | None = None,
-        before: Callable[[str], None] | None = None,
-    ) -> Iterator[Reply]:
-        """A 2xx or 304 reply. `before` hears of each URL ahead of its request.
+        before: Callable[[str], None] = lambda url: None,
+    ) -> Iterator[tuple[str, BaseHTTPResponse]]:
+        """The URL after redirects, and its 2xx or 304 reply. `before` is called ahead of each hop.
 
-        A trusted URL is the operator's own choice. It may be private, and may redirect within
-        its own server.
+        A trusted URL is the operator's own: it may be private, and redirect within its server.
         """
-        own: set[Endpoint] = set()
+        own: set[tuple[str, int]] = set()
         expired = threading.Event()
         try:
+            # urllib3 would follow redirects with no address check, and read their bodies unbounded.
             for hop in range(MAX_REDIRECTS + 1):
-                parts = urlsplit(url)
-                addresses = self._addresses(parts, own, trusted and not hop)
-                if before:
-                    before(url)
+                addresses = self._addresses(parts := parse_url(url), own, trusted and not hop)
+                before(url)
                 with ExitStack() as stack:
                     response = self._request(parts, addresses, headers or {}, stack, expired)
-                    if response.status in _REDIRECTS and response.getheader("Location"):
-                        written = response.headers["Location"].encode("latin-1")
-                        url = urljoin(url, quote(written, _URL_MARKS))
+                    if location := response.get_redirect_location():
+                        url = urljoin(url, quote(location, punctuation, "latin-1"))
                         continue
-                    _check_status(response)
-                    yield Reply(without_password(url), response)
-                    if expired.is_set() or (response.length and not response.peek(1)):
-                        raise FetchError("the answer was cut short")
+                    if response.status >= 300 and response.status != 304:
+                        raise FetchError.of_reply(response)
+                    yield without_password(url), response
+                    if expired.is_set():
+                        raise FetchError("timed out")
                     return
             raise FetchError(f"over {MAX_REDIRECTS} redirects")
-        except (OSError, HTTPException, ValueError, EOFError, FetchError) as error:
-            if expired.is_set() or isinstance(error, TimeoutError):
-                raise FetchError("timed out") from None
-            if isinstance(error, FetchError):
-                raise
-            raise FetchError(getattr(error, "strerror", None) or str(error)[:200]) from None
+        except (OSError, ValueError, EOFError, exceptions.HTTPError) as error:
+            raise FetchError("timed out" if expired.is_set() else plain_cause(error)) from None
 
-    def _addresses(self, parts: SplitResult, own: set[Endpoint], trusted: bool) -> list[Endpoint]:
+    def _addresses(self, url: Url, own: set[tuple[str, int]], trusted: bool) -> list[str]:
         """Where we may connect. The name is looked up once, so it cannot change after the check."""
-        if parts.scheme not in _PORTS or not parts.hostname:
-            raise ForbiddenError(f"{without_password(parts.geturl())[:100]!r} is no http(s) URL")
-        port = parts.port or _PORTS[parts.scheme]
+        if url.scheme not in _PORTS or not url.host:
+            raise ForbiddenError(f"{without_password(url.url)[:100]!r} is no http(s) URL")
+        host, port = url.host.strip("[]"), url.port or _PORTS[url.scheme]
         try:
-            found = [(address, port) for address in resolve(parts.hostname, port)]
+            found = resolve(host, port)
         except socket.gaierror:
-            if _proxy(parts):  # behind a proxy, outside names are often the proxy's to look up
+            if _proxy(url):  # behind a proxy, often only the proxy can look up outside names
                 return []
             raise
-        if trusted:
-            own.update(found)
-        if not all(endpoint in own or self._permits(endpoint[0]) for endpoint in found):
-            raise ForbiddenError(
-                f"{parts.hostname} is a private address; `index.allowed_networks` can allow it"
-            )
-        return found
+        own.update((address, port) for address in found if trusted)
+        if all((address, port) in own or self._permits(address) for address in found):
+            return found
+        raise ForbiddenError(f"{host} is a private address; `index.allowed_networks` can allow it")
 
     def _permits(self, written: str) -> bool:
         address = ip_address(written)
@@ -124,67 +100,63 @@ class Fetcher:
 
     def _request(
         self,
-        parts: SplitResult,
-        addresses: list[Endpoint],
+        url: Url,
+        addresses: list[str],
         headers: Mapping[str, str],
         stack: ExitStack,
         expired: threading.Event,
-    ) -> HTTPResponse:
-        host = (parts.hostname or "").encode("idna").decode()
-        port, proxy = parts.port or _PORTS[parts.scheme], _proxy(parts)
-        sent = {"User-Agent": USER_AGENT, "Accept": "*/*", "Accept-Encoding": "gzip", **headers}
-        sent |= _credentials("Authorization", parts)
-        target = quote((parts.path or "/") + (f"?{parts.query}" if parts.query else ""), _URL_MARKS)
-        secure = parts.scheme == "https"
-        connection = (
-            HTTPSConnection(host, port, context=_tls()) if secure else HTTPConnection(host, port)
-        )
-        if proxy:
-            addresses = [(proxy.hostname or "", proxy.port or 80)]
-            if secure:
-                connection.set_tunnel(host, port, _credentials("Proxy-Authorization", proxy))
-            else:
-                target = f"http://{parts.netloc.rpartition('@')[2]}{target}"
-                sent |= _credentials("Proxy-Authorization", proxy)
-        connected = stack.enter_context(self._connect(addresses))
-        if self._deadline:
-            # A server that drips bytes never trips the socket's own time-out.
-            timer = threading.Timer(self._deadline, _cut, (connected, expired))
+    ) -> BaseHTTPResponse:
+        sent = {"Host": url.netloc or "", **_HEADERS, **headers}
+        sent |= make_headers(basic_auth=_login(url))
+        options: dict[str, Any] = {"ssl_context": _tls(), "timeout": self._timeout}
+
+        def get(manager: PoolManager, host: str | None) -> BaseHTTPResponse:
+            target = Url(url.scheme, None, host, url.port, url.path or "/", url.query).url
+            pool = stack.enter_context(manager.connection_from_url(target))
+            if self._deadline:
+                pool.ConnectionCls = _expiring(pool.ConnectionCls, self._deadline, expired, stack)
+            response = manager.request("GET", target, headers=sent, retries=False, **_STREAM)
+            stack.callback(response.close)
+            return response
+
+        if proxy := _proxy(url):
+            login = make_headers(proxy_basic_auth=_login(proxy))
+            return get(ProxyManager(proxy.url, proxy_headers=login, **options), url.host)
+        direct = PoolManager(server_hostname=url.host, **options)
+        *first, last = [f"[{address}]" if ":" in address else address for address in addresses]
+        for address in first[:2]:
+            with suppress(exceptions.ConnectTimeoutError):  # raised for any failure to connect
+                return get(direct, address)
+        return get(direct, last)
+
+
+def _expiring(base: Any, seconds: float, expired: threading.Event, stack: ExitStack) -> Any:
+    """A connection class with a deadline: a server that drips bytes trips no socket time-out."""
+
+    class Expiring(base):  # type: ignore[misc]
+        def connect(self) -> None:
+            super().connect()
+            copy = stack.enter_context(socket.socket(fileno=socket.dup(self.sock.fileno())))
+            timer = threading.Timer(seconds, cut, [copy])
             timer.daemon = True
             timer.start()
             stack.callback(timer.cancel)
-        connection._create_connection = lambda *_: connected.dup()  # type: ignore[attr-defined]
-        stack.enter_context(closing(connection)).request("GET", target, headers=sent)
-        return stack.enter_context(connection.getresponse())
 
-    def _connect(self, addresses: list[Endpoint]) -> socket.socket:
-        for address in addresses[:-1][:2]:
-            with suppress(OSError):
-                return socket.create_connection(address, self._timeout)
-        return socket.create_connection(addresses[-1], self._timeout)
+    def cut(connected: socket.socket) -> None:
+        expired.set()
+        with suppress(OSError):
+            connected.shutdown(socket.SHUT_RDWR)
+
+    return Expiring
 
 
-def _check_status(response: HTTPResponse) -> None:
-    if response.status >= 300 and response.status != 304:
-        cause = f"HTTP {response.status} {response.reason[:60]}".strip()
-        raise FetchError(cause, response.status, response.getheader("Retry-After", ""))
-
-
-def _proxy(parts: SplitResult) -> SplitResult | None:
-    proxy = getproxies().get(parts.scheme)
-    if not proxy or proxy_bypass(parts.netloc.rpartition("@")[2]):
+def _proxy(url: Url) -> Url | None:
+    proxy = getproxies().get(url.scheme or "")
+    if not proxy or proxy_bypass(url.netloc or ""):
         return None
-    return urlsplit(proxy if "//" in proxy else f"//{proxy}")
+    return parse_url(proxy if "//" in proxy else f"http://{proxy}")
 
 
-def _credentials(header: str, parts: SplitResult) -> dict[str, str]:
-    if parts.username is None:
-        return {}
-    pair = unquote(f"{parts.username}:{parts.password or ''}")
-    return {header: f"Basic {b64encode(pair.encode()).decode()}"}
-
-
-def _cut(connected: socket.socket, expired: threading.Event) -> None:
-    expired.set()
-    with suppress(OSError):
-        connected.shutdown(socket.SHUT_RDWR)
+def _login(url: Url) -> str | None:
+    """urllib3 encodes this as Latin-1, which gives back the URL's own bytes."""
+    return url.auth and unquote(url.auth if ":" in url.auth else f"{url.auth}:", "latin-1")

@@ -75,6 +75,20 @@ def test_a_password_goes_only_to_its_server_and_is_never_shown(open_loom, site, 
     assert "hush" not in repr([report, *loom.export_pages()])
 
 
+def test_the_next_address_is_tried_when_one_refuses(loom, site, monkeypatch):
+    monkeypatch.setattr(fetching, "resolve", lambda *_: ["::1", "127.0.0.1"])
+    site.routes["/a"] = article()
+    assert loom.index(f"http://news.example:{site.server_port}/a").added == 1
+
+
+def test_a_password_may_hold_any_character_and_follows_a_relative_redirect(loom, site):
+    site.routes = {"/a": redirect("/b"), "/b": article()}
+    assert loom.index(site.url.replace("//", "//me:密%40码@") + "/a").added == 1
+    expected = f"Basic {b64encode('me:密@码'.encode()).decode()}"
+    assert [request.headers["Authorization"] for request in site.asked] == [expected] * 2
+    assert "hush" not in cause(loom.index("http://me:hush@127.0.0.1:99999/a"))
+
+
 def test_a_proxy_is_used_and_the_guard_still_holds(loom, site, inner, monkeypatch):
     monkeypatch.setattr(fetching, "resolve", lambda *_: ["127.0.0.1"])
     monkeypatch.setattr(fetching, "getproxies", lambda: {"http": site.url})
@@ -88,6 +102,15 @@ def test_a_proxy_is_used_and_the_guard_still_holds(loom, site, inner, monkeypatc
 
 def drip(request):
     request.wfile.write(b"HTTP/1.0 200 OK\r\nX-Slow: ")
+    trickle(request)
+
+
+def drip_body(request):
+    request.wfile.write(b"HTTP/1.0 200 OK\r\n\r\n")
+    trickle(request)
+
+
+def trickle(request):
     for _ in range(200):
         request.wfile.write(b"x")
         time.sleep(0.02)
@@ -100,12 +123,14 @@ def drip(request):
         (drip, "timed out"),
         ((200, {"Content-Length": 9999}, rss({"title": "a"})), "the answer was cut short"),
         (lambda _: gzip.compress(b" " * 17_000_000, 1), "it is over 16 MB"),
+        (drip_body, "timed out"),
+        (lambda _: None, "Remote end closed connection without response"),
         ("Moved elsewhere", "it is not an RSS, Atom or JSON feed"),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_a_misbehaving_server_is_given_up(open_loom, site, answer, expected):
-    seconds = 0.3 if answer is drip else 20
+    seconds = 0.3 if expected == "timed out" else 20
     feeds = open_loom(jobs={"feeds": {"timeout_seconds": seconds, "host_pause_seconds": 0}}).feeds
     site.routes["/feed"] = answer
     assert feeds.poll([feeds.add(f"{site.url}/feed")]).errors == {f"{site.url}/feed": expected}

@@ -4,14 +4,15 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Mapping
-from email.message import Message
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from protego import Protego
+from urllib3 import BaseHTTPResponse
 
 from storyloom.errors import InputError
-from storyloom.indexer.fetching import USER_AGENT, Fetcher, FetchError, ForbiddenError, Reply
+from storyloom.indexer.fetch_errors import FetchError, ForbiddenError
+from storyloom.indexer.fetching import USER_AGENT, Fetcher
 from storyloom.indexer.streams import decode, read_whole, unpacked
 from storyloom.plugins.feeds.subscriptions import FeedsSettings
 
@@ -22,7 +23,7 @@ _TOO_MANY_REQUESTS = 429
 class Fetched(NamedTuple):
     url: str
     status: int
-    headers: Message
+    headers: Mapping[str, str]
     content: bytes
 
 
@@ -60,7 +61,7 @@ class Crawler:
             self._wait(url, rules.crawl_delay(USER_AGENT) or 0, until)
 
         with self._fetcher.open(url, trusted=False, before=check_robots) as reply:
-            if "html" not in reply.response.getheader("Content-Type", "html").lower():
+            if "html" not in reply[1].headers.get("Content-Type", "html").lower():
                 raise ForbiddenError("it is not a web page")
             return _fetched(reply)
 
@@ -100,6 +101,6 @@ class Crawler:
             return FetchError(f"robots.txt: {error}")
 
 
-def _fetched(reply: Reply) -> Fetched:
-    response = reply.response
-    return Fetched(reply.url, response.status, response.headers, read_whole(unpacked(response)))
+def _fetched(reply: tuple[str, BaseHTTPResponse]) -> Fetched:
+    url, response = reply
+    return Fetched(url, response.status, response.headers, read_whole(unpacked(response)))

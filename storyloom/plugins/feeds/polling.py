@@ -4,16 +4,14 @@ import logging
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from email.utils import parsedate_to_datetime
 from urllib.parse import urlsplit
 
 import msgspec
 from msgspec.structs import replace
 
 from storyloom.errors import InputError
-from storyloom.indexer.fetching import FetchError
+from storyloom.indexer.fetch_errors import FetchError
 from storyloom.indexer.report import IndexReport
 from storyloom.jobs.job import polling
 from storyloom.plugins.feeds.crawler import Crawler
@@ -22,7 +20,6 @@ from storyloom.plugins.feeds.visit import Seen, Visit, visit
 
 _THREADS = 32
 _LONGEST_BACK_OFF = timedelta(hours=6)
-_LONGEST_RETRY_AFTER = timedelta(days=1)
 _decode_seen = msgspec.json.Decoder(list[Seen]).decode
 logger = logging.getLogger(__name__)
 
@@ -107,6 +104,8 @@ def _note_success(feeds: Feeds, result: Visit, memory: bytes | None) -> None:
 
 
 def _note_failure(feeds: Feeds, polled: Feed, cause: str, error: Exception) -> None:
+    asked = error.retry_after if isinstance(error, FetchError) else 0
+
     def changed(feed: Feed | None) -> Feed | None:
         if feed is None:
             return None
@@ -116,7 +115,7 @@ def _note_failure(feeds: Feeds, polled: Feed, cause: str, error: Exception) -> N
             feed,
             failures=feed.failures + 1,
             error=cause,
-            next_poll=_now() + max(back_off, min(_retry_after(error), _LONGEST_RETRY_AFTER)),
+            next_poll=_now() + max(back_off, timedelta(seconds=round(asked))),
             # The site may have moved its feed, so ask its page again.
             found_at=None,
             validators={} if feed.found_at else feed.validators,
@@ -131,12 +130,3 @@ def _now() -> datetime:
 
 def _interval(feeds: Feeds, feed: Feed) -> timedelta:
     return timedelta(minutes=feed.every_minutes or feeds.settings.every_minutes)
-
-
-def _retry_after(error: Exception) -> timedelta:
-    written = error.retry_after.strip() if isinstance(error, FetchError) else ""
-    with suppress(ValueError, TypeError, OverflowError):
-        if written.isdigit():
-            return timedelta(seconds=int(written))
-        return parsedate_to_datetime(written) - _now()
-    return timedelta()

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from storyloom.errors import InputError
 from storyloom.indexer.entries import FeedEntry, Trace, identify
-from storyloom.indexer.fetching import FetchError, ForbiddenError
+from storyloom.indexer.fetch_errors import FetchError, ForbiddenError
 from storyloom.indexer.html.page import extract, feed_links
 from storyloom.indexer.readers.feed import NotAFeedError, ParsedFeed, parse_feed
 from storyloom.indexer.records import Record
