@@ -5,7 +5,7 @@ from collections import Counter
 from datetime import UTC, date, datetime, tzinfo
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 EntityKind = Literal["person", "place", "organisation", "other"]
 GroupKind = Literal["story", "topic", "reprint_of"]
@@ -31,6 +31,8 @@ class Page(Struct, gc=False):
     lang: str = "und"
     meta: dict[str, Any] = {}
     source: str | None = None
+    # True if the time was written with no zone, so that its offset follows `time_zone`.
+    zone_assumed: bool | UnsetType = UNSET
 
     @property
     def headline(self) -> str:
@@ -159,6 +161,13 @@ class PageState(Struct, gc=False):
 
 class StoredPage(AnalysedPage, gc=False):
     state: PageState
+
+    def in_zone(self, zone: tzinfo) -> "StoredPage":
+        """Give a time that was written with no zone the offset of `zone`, in place."""
+        if self.page.zone_assumed is True and self.page.published:
+            moment = datetime.fromisoformat(self.page.published).replace(tzinfo=zone)
+            self.page.published, self.state.time = moment.isoformat(), int(moment.timestamp())
+        return self
 
 
 class Group(Struct, gc=False):

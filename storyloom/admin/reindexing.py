@@ -52,8 +52,9 @@ def analyser_warnings(loom: "Storyloom") -> list[str]:
 
 
 def reanalysed(loom: "Storyloom", pages: Iterable[StoredPage]) -> Iterator[list[StoredPage]]:
-    """The same pages in batches, each with a new analysis."""
-    rest = iter(pages)
+    """The same pages in batches, each with a new analysis, and in the present `time_zone`."""
+    zone = loom.config.zone
+    rest = (stored.in_zone(zone) for stored in pages)
     with AnalysisPool(list(loom.registry.analysers.values()), loom.config.index.workers) as pool:
         batches = iter(lambda: list(islice(rest, _BATCH_PAGES)), [])
         started = ((batch, pool.analyse([stored.page for stored in batch])) for batch in batches)

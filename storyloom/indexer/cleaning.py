@@ -3,14 +3,16 @@
 import math
 import re
 from collections.abc import Mapping
-from datetime import date, timedelta, tzinfo
-from typing import Any
+from datetime import UTC, date, timedelta, tzinfo
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
+
+from msgspec import UNSET
 
 from storyloom.config import Config
 from storyloom.errors import InputError
 from storyloom.indexer.columns import Columns, Fields, listed
-from storyloom.indexer.dates import read_published
+from storyloom.indexer.dates import read_published, with_offset
 from storyloom.indexer.markup import without_markup
 from storyloom.indexer.records import DateOrder, Record
 from storyloom.indexer.urls import short_hash, url_id
@@ -35,10 +37,27 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 
 
+class Written(NamedTuple):
+    """A record's site and time before aliases and time zones apply."""
+
+    site: str | None
+    published: str | None
+
+
+class Cleaned(NamedTuple):
+    page: Page
+    warning: str | None  # if part of the record could not be used
+    written: Written | None  # if the id is a hash of the content
+
+
+def content_id(site: str | None, published: str | None, title: str, text: str) -> str:
+    return short_hash(f"{site}\n{published}\n{title}\n{text}")
+
+
 class PageCleaner:
     def __init__(self, config: Config) -> None:
         self._zone = config.zone
-        self._site = SiteNamer(config.site_aliases)
+        self._site, self._unaliased_site = SiteNamer(config.site_aliases), SiteNamer({})
         self._site_zones = {
             self._site(site): ZoneInfo(zone) for site, zone in config.site_time_zones.items()
         }
@@ -46,12 +65,9 @@ class PageCleaner:
         self._columns = Columns({})
 
     def __call__(self, fields: Mapping[str, Any], source: str | None) -> Page:
-        return self.clean(self._columns.sort(Record(fields)), source)[0]
+        return self.clean(self._columns.sort(Record(fields)), source).page
 
-    def clean(
-        self, fields: Fields, source: str | None, order: DateOrder | None = None
-    ) -> tuple[Page, str | None]:
-        """The page, and a warning if part of it could not be used."""
+    def clean(self, fields: Fields, source: str | None, order: DateOrder | None = None) -> Cleaned:
         known, meta, warning = fields.known, fields.meta, None
         given = {name: _text(name, known.get(name)) for name in _LONGEST}
         title, text, url = given["title"], given["text"], given["url"]
@@ -69,16 +85,20 @@ class PageCleaner:
         needs_host = not (given["id"] and given["site"]) or self._site_zones
         host = host_of(url) if url and needs_host else None
         host = host if host and ("." in host or "//" in url) else None  # "n/a" is no URL
-        site = self._site(given["site"] or host or _text("site", fields.credit)) or None
-        written, published = known.get("published"), None
-        if _is_given(written):
-            published = read_published(written, self._zone_of(site, host), order)
-        identity = given["id"] or (
-            url_id(url) if host else short_hash(f"{site}\n{published}\n{title}\n{text}")
-        )
+        named = given["site"] or host or _text("site", fields.credit)
+        site = self._site(named) or None
+        site_zone, dated = self._site_zone(site, host), known.get("published")
+        zone = site_zone or self._zone
+        time = read_published(dated, zone, order) if _is_given(dated) else None
+        published = with_offset(time, zone)
+        identity, written = given["id"] or (host and url_id(url)), None
+        if not identity:
+            # No setting may change an id. With UTC it is the one that 0.1.0 gave by default.
+            written = Written(self._unaliased_site(named) or None, time)
+            identity = content_id(written.site, with_offset(time, UTC), title, text)
         if published and published[:10] > self._last_day:
             warning = f"`published` {published[:10]} is in the future, so the page is undated"
-            published, meta = None, {**meta, UNUSED_DATE: written}
+            published, meta = None, {**meta, UNUSED_DATE: dated}
         page = Page(
             id=identity,
             url=url or None,
@@ -89,17 +109,18 @@ class PageCleaner:
             lang=_language_code(given["lang"]) or detect_language(f"{title} {text[:200]}"),
             meta=_storable(meta, MAX_NESTING) if meta else {},
             source=source,
+            zone_assumed=True if published not in (None, time) and not site_zone else UNSET,
         )
-        return page, warning
+        return Cleaned(page, warning, written)
 
-    def _zone_of(self, site: str | None, host: str | None) -> tzinfo:
+    def _site_zone(self, site: str | None, host: str | None) -> tzinfo | None:
         if zones := self._site_zones:
-            return zones.get(site or "") or zones.get(self._site(host or "")) or self._zone
-        return self._zone
+            return zones.get(site or "") or zones.get(self._site(host or ""))
+        return None
 
 
 def _language_code(written: str) -> str | None:
-    """A table may say "English" or 中文, where the text itself is the better guide."""
+    """None for a name such as "English" or 中文, so that the language is detected instead."""
     code = re.split("[-_]", written.lower())[0]
     return code if code.isascii() and len(code) <= 3 else None
 
@@ -117,7 +138,7 @@ def _text(name: str, value: object) -> str:
         value = int(value)  # a table with an empty cell turns its ids into floats
     elif isinstance(value, (bool, list, dict)):
         raise InputError(f"`{name}` must be text, not {type(value).__name__}")
-    text = _valid_unicode(str(value).strip()) if value == value else ""  # NaN is not itself
+    text = _valid_unicode(str(value).strip()) if value == value else ""  # NaN != NaN
     if len(text) > _LONGEST[name]:
         raise InputError(f"`{name}` is over {_LONGEST[name]:,} characters")
     return text

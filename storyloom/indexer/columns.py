@@ -29,7 +29,7 @@ _USUAL_NAMES = {
 }
 _CREDITS = ("source", "来源", "新闻来源", "文章来源")
 _LONGEST_CREDIT = 100
-# An exported page is known by having all of these; in any other record they are the caller's.
+# A record with all of these is our own export. In any other they are ordinary extra fields.
 _EXPORT_MARKS = {"story", "topic", "source", "meta"}
 _EXPORT_FIELDS = {*_EXPORT_MARKS, "reprint_of", "story_label", "topic_label", "story_size"}
 _LONGEST_NAME = 100
@@ -94,7 +94,7 @@ class Columns:
             cells = ((name, _trimmed(value)) for name, value in meta.items())
             meta = {name: value for name, value in cells if value != ""}
         else:
-            for field, name in own:  # only a likely name, and what it holds says otherwise
+            for field, name in own:  # a guessed name that holds an object is an extra field
                 if str(name).strip().lower() != field and _is_structure(known[field]):
                     meta[name] = known.pop(field)
         credit = fields[credit_name] if credit_name else ""

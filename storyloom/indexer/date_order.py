@@ -14,7 +14,7 @@ _ADVICE = "give --date-order dmy or mdy, or write the dates as YYYY-MM-DD"
 
 
 class DateColumn(Generic[T]):
-    """From the first date of that form on, records wait here until the column has been seen."""
+    """Holds back records, from the first ambiguous date on, until the whole column is read."""
 
     def __init__(self) -> None:
         self._examples: dict[DateOrder, str] = {}
@@ -36,7 +36,7 @@ class DateColumn(Generic[T]):
         return next(iter(self._examples)) if len(self._examples) == 1 else None
 
     def objection(self, written: object) -> str | None:
-        """Why this date cannot be read, if the column is to blame."""
+        """An error message if this date needs an order and the column gives none."""
         orders = possible_orders(written)
         if not orders or self.order:
             return None

@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 
 from storyloom.errors import InputError
 from storyloom.indexer.records import DateOrder
-from storyloom.model import SECONDS_PER_DAY
+from storyloom.model import BARE_DAY_LENGTH, SECONDS_PER_DAY
 
 _MONTHS = "january february march april may june july august september october november december"
 _ZONE_HOURS = {"z": 0, "ut": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "hkt": 8, "jst": 9}
@@ -51,16 +51,29 @@ _YEARS = range(1000, 9999)
 
 
 def read_published(value: object, zone: tzinfo, order: DateOrder | None = None) -> str:
-    """ISO 8601 in the value's own offset, else in `zone`; a bare day stays one."""
+    """ISO 8601, with an offset only if the value names one. `zone` decides what CST means."""
     try:
         moment = _parse(str(value).strip(), zone, order)
         if moment.year not in _YEARS:
             raise ValueError("the year is out of range")
     except (ValueError, OverflowError, OSError) as error:
         raise InputError(f"`published` {str(value)[:60]!r}: {error}") from None
-    if not isinstance(moment, datetime):
-        return moment.isoformat()
-    return moment.replace(tzinfo=moment.tzinfo or zone).isoformat()
+    return moment.isoformat()
+
+
+def with_offset(published: str | None, zone: tzinfo) -> str | None:
+    """Give a time that has no offset that of `zone`. A bare day stays one."""
+    if published is None or len(published) == BARE_DAY_LENGTH:
+        return published
+    moment = datetime.fromisoformat(published)
+    return published if moment.tzinfo else moment.replace(tzinfo=zone).isoformat()
+
+
+def clock_time(published: str | None) -> str | None:
+    """The same without its offset."""
+    if published is None or len(published) == BARE_DAY_LENGTH:
+        return published
+    return datetime.fromisoformat(published).replace(tzinfo=None).isoformat()
 
 
 def possible_orders(value: object) -> set[DateOrder] | None:
@@ -145,7 +158,7 @@ def _with_time(day: date, text: str, zone: tzinfo | None) -> datetime:
         raise ValueError(f"{text.strip()!r} is not a time of day")
     moment = datetime.combine(day, _time(match))
     if zone and not match["sign"] and match["zone"] == (zone.tzname(moment) or "").lower():
-        return moment  # the page's own zone settles what CST or IST stands for
+        return moment.replace(tzinfo=zone)  # the page's zone decides what CST or IST means
     return moment.replace(tzinfo=_zone(match))
 
 

@@ -50,7 +50,7 @@ class _Clue(NamedTuple):
     recent_only: bool
 
 
-# In order. Weak clues only pair a new entry with one that has just gone from the feed.
+# Tried in order. Weak clues match only entries that were in the feed at the previous poll.
 _CLUES = (
     _Clue(("guid", "link", "title", "text", "published"), ("title", "text"), False),
     _Clue(("guid", "link", "title", "text"), ("title", "text"), False),

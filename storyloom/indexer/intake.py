@@ -1,4 +1,4 @@
-"""From inputs to clean pages, with a report of whatever is left behind. Stores nothing."""
+"""From inputs to clean pages, with a report of what was refused or skipped. Stores nothing."""
 
 import re
 import zlib
@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from storyloom.config import Config
 from storyloom.errors import InputError
-from storyloom.indexer.cleaning import PageCleaner
+from storyloom.indexer.cleaning import PageCleaner, Written
 from storyloom.indexer.columns import Columns, Fields
 from storyloom.indexer.date_order import DateColumn
 from storyloom.indexer.records import (
@@ -32,9 +32,9 @@ from storyloom.indexer.streams import decode
 from storyloom.model import Page
 from storyloom.runtime.workers import WorkerPool, read_ahead
 
-_DEFAULT_READER = "csv"  # the one format with no mark of its own
+_DEFAULT_READER = "csv"  # the one format that cannot be recognised by its content
 _SNIFFED_BYTES = 4096
-_DEFERRED_BYTES = 4_000_000  # go to a worker at a time
+_DEFERRED_BYTES = 4_000_000  # in each task that is sent to a worker
 _BYTES_PER_CHARACTER = 20  # parsing this much HTML costs about as much as analysing a character
 _PAGE_MARKS = ("title", "text", "url")
 _NO_HEADLINE = re.compile(
@@ -46,6 +46,7 @@ Sourced = tuple[str | None, Outright]
 class Entry(NamedTuple):
     page: Page
     line: int | None
+    written: Written | None  # if the id is a hash of the content
 
 
 class Intake:
@@ -144,7 +145,7 @@ class Intake:
         order: DateOrder | None,
     ) -> list[Entry]:
         try:
-            page, warning = self._cleaner.clean(fields, source, order)
+            page, warning, written = self._cleaner.clean(fields, source, order)
         except InputError as error:
             self.refuse(place, line, str(error))
             return []
@@ -153,7 +154,7 @@ class Intake:
             if len(self.report.warnings) < MAX_KEPT_PROBLEMS:
                 self.report.warnings.append(problem)
             self._watcher.warning(problem)
-        return [Entry(page, line)]
+        return [Entry(page, line, written)]
 
 
 def _is_remark(row: Fields) -> bool:
@@ -195,7 +196,7 @@ def _started(
     chunk: list[tuple[str, Item]] = []
     size = 0
     for source, item in items:
-        # What is skipped goes along, or an archive's request records would cut every chunk short.
+        # Skipped items join the chunk; otherwise each request record of a WARC file would end one.
         if isinstance(item, Deferred | Skipped):
             chunk.append((source, item))
             size += len(item.content) + _SNIFFED_BYTES if isinstance(item, Deferred) else 100

@@ -9,6 +9,7 @@ from storyloom.config import Config
 from storyloom.indexer.analysis import Analyser, AnalysisPool
 from storyloom.indexer.intake import Entry, Intake
 from storyloom.indexer.records import Reader, ReadOptions, Record
+from storyloom.indexer.released_ids import blockable, with_released_ids
 from storyloom.indexer.report import IndexReport, Watcher
 from storyloom.model import AnalysedPage, Analysis, Page
 from storyloom.runtime.workers import read_ahead
@@ -64,9 +65,9 @@ class Indexer:
         return self._report
 
     def _start(self, entries: list[Entry]) -> Batch | None:
-        latest = self._admitted(entries)
+        latest = self._admitted(with_released_ids(self._store, entries))
         digests = self._store.digests(latest)
-        # The store cannot yet tell whether a page differs from one that is still on its way.
+        # A stored digest is out of date while an earlier batch with that id is being analysed.
         on_their_way = {page for page in latest if page in self._in_flight}
         changed = []
         for page, entry in latest.items():
@@ -92,9 +93,11 @@ class Indexer:
                 self._skip(earlier, _REPLACED)
             latest[entry.page.id] = entry
         if self._admit:
-            for page, reason in self._admit([entry.page for entry in latest.values()]).items():
-                if page in latest:
-                    self._skip(latest.pop(page), reason)
+            pages = [(page, known) for page, entry in latest.items() for known in blockable(entry)]
+            refused = self._admit([known for _, known in pages])
+            for page, known in pages:
+                if known.id in refused and page in latest:
+                    self._skip(latest.pop(page), refused[known.id])
         return latest
 
     def _skip(self, entry: Entry, reason: str) -> None:
@@ -103,7 +106,7 @@ class Indexer:
 
     def _finish(self, batch: Batch) -> None:
         analysed, lines = [], []
-        for (page, line), analysis in zip(batch.entries, batch.analyses(), strict=True):
+        for (page, line, _), analysis in zip(batch.entries, batch.analyses(), strict=True):
             if isinstance(analysis, str):
                 self._intake.refuse(page.source, line, analysis)
             else:

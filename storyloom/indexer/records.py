@@ -52,7 +52,7 @@ Item: TypeAlias = Outright | Deferred
 
 
 class ReadOptions(Struct, frozen=True):
-    """What the user says of the input, where it does not speak for itself."""
+    """The user's overrides for what is otherwise detected."""
 
     format: str | None = None  # a reader's name
     columns: dict[str, str] = {}  # the column of a page's field; "" for none
@@ -70,7 +70,7 @@ class ReadOptions(Struct, frozen=True):
 
 
 class Reading(Struct, frozen=True):
-    """The circumstances of one input."""
+    """What a reader is told about one input."""
 
     options: ReadOptions = ReadOptions()
     url: str | None = None  # where it was fetched from, after redirects

@@ -8,7 +8,7 @@ from storyloom.errors import InputError
 
 HEAD_BYTES = 1 << 20
 MAX_DOCUMENT_BYTES = 16_000_000
-# Text packs about five to one. Anything may unpack to the allowance; beyond it the ratio counts.
+# Text compresses about five to one. The ratio is checked only for output beyond the allowance.
 MAX_EXPANSION, _EXPANSION_ALLOWANCE = 200, 64_000_000
 _GZIP_MAGIC = b"\x1f\x8b"
 # Most other code pages fit any bytes, so with them here one damaged byte would garble a file.
@@ -41,7 +41,7 @@ class _Filled(io.RawIOBase):
                 if filled == len(view):
                     break
         except Exception as error:
-            self._error = error  # what came before the damage is still good
+            self._error = error  # raised once the bytes before the damage have been read
         if self._error and not filled:
             raise self._error
         return filled

@@ -4,7 +4,8 @@ from calendar import monthrange
 from datetime import date
 from typing import Any, Literal
 
-from msgspec.structs import asdict
+from msgspec import UNSET
+from msgspec.structs import asdict, replace
 
 from storyloom.errors import NotFoundError
 from storyloom.model import StoredPage
@@ -47,7 +48,8 @@ def _days(request: StoryRequest) -> tuple[date | None, date | None]:
 def page_row(stored: StoredPage) -> PageRow:
     state = stored.state
     original = None if state.reprint_of == state.id else state.reprint_of
-    return PageRow(**asdict(stored.page), story=state.story, topic=state.topic, reprint_of=original)
+    fields = asdict(replace(stored.page, zone_assumed=UNSET))  # that mark is not shown
+    return PageRow(**fields, story=state.story, topic=state.topic, reprint_of=original)
 
 
 def page_detail(store: Store, page: str) -> PageDetail:

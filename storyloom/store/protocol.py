@@ -130,6 +130,8 @@ class Store(Protocol):
 
 
 def page_digest(page: Page) -> str:
-    """Changes with anything but the file that the page came from."""
-    content = _canonical_json.encode(msgspec.structs.replace(page, source=None))
+    """Changes with anything but the page's source file and `zone_assumed`."""
+    content = _canonical_json.encode(
+        msgspec.structs.replace(page, source=None, zone_assumed=msgspec.UNSET)
+    )
     return blake2b(content, digest_size=12).hexdigest()

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from storyloom.errors import InputError
-from storyloom.indexer.dates import find_date, possible_orders, read_published
+from storyloom.indexer.dates import find_date, possible_orders, read_published, with_offset
 from storyloom.model import Page
 
 SHANGHAI = ZoneInfo("Asia/Shanghai")
@@ -40,7 +40,7 @@ def test_a_bare_day_stays_one(written):
     ],
 )
 def test_a_time_keeps_its_offset_or_takes_the_zone(written, expected):
-    assert read_published(written, SHANGHAI) == f"2021-03-24T{expected}"
+    assert with_offset(read_published(written, SHANGHAI), SHANGHAI) == f"2021-03-24T{expected}"
 
 
 @pytest.mark.parametrize(
