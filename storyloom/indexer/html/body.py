@@ -1,4 +1,4 @@
-"""The article's text: the element that holds most of the prose, less what is set into it."""
+"""The article's text: the element that holds most of the prose, without its insets."""
 
 import re
 from collections import Counter, defaultdict
@@ -91,7 +91,10 @@ def _is_links(element: Element) -> bool:
 
 
 def _remove_furniture(root: Element) -> list[_Prose]:
-    """The prose that is left. "has-sidebar" may be around the article, so what is large stays."""
+    """Remove navigation and the like, and return the remaining prose.
+
+    Large elements stay, since a class such as "has-sidebar" may wrap the whole article.
+    """
     suspects = root.css(_FURNITURE)
     for element in root.css(
         ":is(div, section, ul, ol, p, span, form, table, dl):is([class], [id])"

@@ -1,4 +1,4 @@
-"""The headline: what the page both declares as its title and prints."""
+"""The headline: the text that is both in the page's declared title and in its body."""
 
 import re
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from storyloom.text.scripts import UNSPACED_RUN
 _LONGEST = 300
 _MOST_HEADINGS = 300
 _HEADINGS = ("h1", "h2, h3, h4, [class*=tit i], [id*=tit i], [class*=headline i]")
-# A hyphen parts a title only beside a space or a Chinese character: not in COVID-19 or 1-2月.
+# A hyphen splits a title only beside a space or a Chinese character: not in COVID-19 or 1-2月.
 _SEPARATOR = re.compile(
     r"\s*(?:[|｜_]+|-{2,}|»|::)\s*|\s+[-–—·•/]\s+"
     r"|(?<=[^\x00-\u2e7f])\s*[-－]\s*|-(?=[^\x00-\u2e7f])"
@@ -85,12 +85,12 @@ def _may_be_name(part: str) -> bool:
 
 
 def _without_site(title: str, sites: set[str]) -> str:
-    """Up to the end of the first long part, and on while the parts cannot be names."""
+    """The title without trailing site and section names, which follow its first long part."""
     marks = list(_SEPARATOR.finditer(title))
     starts, ends = [0, *(mark.end() for mark in marks)], [*(m.start() for m in marks), len(title)]
     parts = [title[start:end] for start, end in zip(starts, ends, strict=True)]
     weights = [0 if bare(part) in sites else weight(part) for part in parts]
-    # Names follow the headline far more often than they lead it.
+    # Site names come after the headline far more often than before it.
     last = next(n for n, size in enumerate(weights) if size >= 0.6 * max(weights))
     while last + 1 < len(parts) and weights[last + 1] and not _may_be_name(parts[last + 1]):
         last += 1

@@ -44,7 +44,7 @@ def read_page(content: bytes, url: str | None, encoding: str | None = None) -> O
 
 
 def read_crawled_page(content: bytes, url: str, encoding: str | None = None) -> Outright:
-    """A crawl has front pages and lists too, which nobody chose."""
+    """Skips pages that are not articles, since a crawl also holds front pages and lists."""
     try:
         fields, is_article = extract(decode(content, encoding), url)
     except InputError as error:
@@ -99,7 +99,7 @@ def _is_front(url: str) -> bool:
 
 
 def _may_stand_for(canonical: str, url: str | None) -> bool:
-    """Some sites name their front page, or a script without its query, on every article."""
+    """On some sites every article's canonical URL is the front page, or lacks its query."""
     if _is_front(canonical):
         return False
     claimed, real = urlsplit(canonical), urlsplit(url or "")
@@ -108,7 +108,7 @@ def _may_stand_for(canonical: str, url: str | None) -> bool:
 
 
 def _is_printed(headline: str, lines: list[str]) -> bool:
-    """A list's title is a word or two; an article's is a sentence that stands in the page."""
+    """An index page's title is a word or two; an article's is a sentence shown in the page."""
     return weight(headline) >= 15 and any(headline[:8] in line for line in lines)
 
 

@@ -66,7 +66,7 @@ def find_published(
 
 
 def _usual_order(document: Element) -> DateOrder | None:
-    """One page has no column of dates to tell by, but it may name its country or language."""
+    """Whether the day or the month comes first, judged by the page's country or language."""
     language = attribute(document, "lang").lower()
     # Templates leave en-US in place all over the world, so it proves nothing.
     return None if language in ("", "en") or language.startswith(("en-us", "zh")) else "dmy"
@@ -91,7 +91,7 @@ def _near_headline(lines: list[str], headline: str) -> Iterator[str]:
         if len(line) < len(headline) + _LONGEST_DATE_LINE and headline[:4] in line
         if key and key in bare(line)
     ]
-    # The headline on a line of its own is the real one; others are in a trail or a list.
+    # The headline on a line of its own is the real one; others are breadcrumbs or links.
     places = sorted(places, key=lambda number: bare(lines[number]) != key)[:3]
     for number in places:
         yield lines[number].replace(headline, "", 1) if headline in lines[number] else ""

@@ -70,7 +70,7 @@ def remove_unseen(root: Element) -> None:
 
 
 def lineage(element: Element | None) -> Iterator[Element]:
-    """The element and its ancestors, as far up as a real page's go."""
+    """The element and its ancestors, up to a limit that real pages do not reach."""
     for _ in range(_LONGEST_LINEAGE):
         if element is None:
             return
@@ -92,7 +92,7 @@ def weight(text: str) -> int:
 
 
 def lines_of(element: Element) -> list[str]:
-    """Its paragraphs, once the unseen elements are gone."""
+    """Its paragraphs, once the invisible elements have been removed."""
     markup = (
         _BREAK.sub("\0", _COMMENT.sub("", element.html or ""))
         .replace("</td>", " ")

@@ -37,7 +37,7 @@ def read_delimited(stream: BufferedReader, reading: Reading) -> Iterator[Item]:
     header, separator = max(
         headers, key=lambda found: (found[0].known, -found[0].line, len(found[0].names))
     )
-    if len(header.names) == 1:  # a list of headlines, whose commas nobody quotes
+    if len(header.names) == 1:  # in a list of headlines, commas are not quoted
         separator = _NO_SEPARATOR
     rows = _rows(_lines(text), separator, len(header.names))
     yield from table_records(header, _decoded(rows, text), columns)
@@ -56,7 +56,7 @@ def _lines(text: TextIOWrapper) -> Iterator[str]:
 
 
 def _rows(lines: Iterable[str], separator: str, width: int | None) -> Iterator[Row | BadRecord]:
-    """A stray quote costs its own line at most, and not the rows that it would swallow."""
+    """A stray quote makes at most its own line fail, and the rows after it are still read."""
     unread, again = iter(lines), deque[str]()
     taken: list[str] = []
 

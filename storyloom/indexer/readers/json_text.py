@@ -108,7 +108,7 @@ def _values(text: TextIOWrapper) -> Iterator[Value | BadRecord]:
 
 
 def _may_be_cut(error: json.JSONDecodeError) -> bool:
-    """Whether more of the file could mend it. A cut word or escape is reported at its start."""
+    """Whether the error may be due to the buffer's end. A cut token is reported at its start."""
     return error.msg.startswith("Unterminated") or len(error.doc) - error.pos < len(r"\ud83d\ude00")
 
 
