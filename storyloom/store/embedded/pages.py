@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Collection, Iterator, Sequence
+from datetime import tzinfo
 from typing import Any
 
 import msgspec
@@ -18,7 +19,8 @@ _decode_analysis = msgspec.json.Decoder(Analysis).decode
 
 
 class Pages:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, zone: tzinfo) -> None:
+        self._zone = zone
         self._rows, self._stream = database.rows, database.stream
         self._transaction = database.transaction
 
@@ -82,11 +84,13 @@ class Pages:
         where, values = _where(selection)
         few = isinstance(selection, Among) and len(selection.values) <= 10
         read = self._rows if few else self._stream
-        return map(_stored, read(f"{_WHOLE} CROSS JOIN contents USING (number) {where}", *values))
+        return map(
+            self._stored, read(f"{_WHOLE} CROSS JOIN contents USING (number) {where}", *values)
+        )
 
     def numbered(self, numbers: Collection[int]) -> dict[int, StoredPage]:
         sql = f"{_WHOLE} CROSS JOIN contents USING (number) WHERE number IN {LIST}"
-        return {row[0]: _stored(row) for row in self._rows(sql, as_list(numbers))}
+        return {row[0]: self._stored(row) for row in self._rows(sql, as_list(numbers))}
 
     def ids(self, numbers: Collection[int]) -> Iterator[str]:
         """In the order given, without the pages that have been deleted."""
@@ -104,7 +108,13 @@ class Pages:
             FROM pages LEFT JOIN contents USING (number) LEFT JOIN drafts
             ON ? AND drafts.number = pages.number AND drafts.revision = pages.revision
             WHERE changed > ?"""
-        return ((row[0], row[1] and _stored(row)) for row in self._stream(sql, staged, after))
+        return ((row[0], row[1] and self._stored(row)) for row in self._stream(sql, staged, after))
+
+    def _stored(self, row: Any) -> StoredPage:
+        # A change of zone rewrites no row, so the `time` column, by which jobs find pages that
+        # are days apart at most, keeps the old offset until the page is stored again.
+        stored = StoredPage(_decode_page(row[1]), _decode_analysis(row[2]), _state(row[3:]))
+        return stored.in_zone(self._zone)
 
     def pending(self, job: str) -> list[PageState]:
         if not self._rows("SELECT 1 FROM jobs WHERE name = ?", job):
@@ -142,10 +152,6 @@ def _state(row: Any) -> PageState:
     """A NULL group reuses the page's id string, which saves memory in a large collection."""
     page, revision, time, story, topic, original, deleted = row
     return PageState(page, revision, time, story or page, topic or page, original or page, deleted)
-
-
-def _stored(row: Any) -> StoredPage:
-    return StoredPage(_decode_page(row[1]), _decode_analysis(row[2]), _state(row[3:]))
 
 
 def _advance(db: sqlite3.Connection, added: int = 0) -> int:

@@ -31,7 +31,7 @@ class EmbeddedStore:
         prepare_folder(folder, create)
         self._config, self._writers = config, folder / WRITERS
         self._database = Database(folder / DATABASE)
-        pages = self._pages = Pages(self._database)
+        pages = self._pages = Pages(self._database, config.zone)
         records = self._records = Records(self._database)
         self._staged = StagedAnalyses(self._database)
         self._indexes = Generations(folder / INDEXES, pages, config)
