@@ -1,8 +1,7 @@
 """The stores that the contract tests run on.
 
-TEST_OPENSEARCH_URL names an OpenSearch, which the `elasticsearch` client then reaches through the
-test proxy. TEST_ELASTICSEARCH_URL (with TEST_ELASTICSEARCH_API_KEY and TEST_ELASTICSEARCH_CA_FILE,
-if it needs them) points that client at a real Elasticsearch instead.
+TEST_OPENSEARCH_URL names an OpenSearch. TEST_ELASTICSEARCH_URL (with TEST_ELASTICSEARCH_API_KEY and
+TEST_ELASTICSEARCH_CA_FILE, if it needs them) names an Elasticsearch to use in its place.
 """
 
 import os
@@ -12,7 +11,6 @@ import pytest
 
 from storyloom.config import ElasticsearchSettings
 from storyloom.store.elastic.cluster import Cluster
-from tests.proxy import Proxy
 
 OPENSEARCH = os.environ.get("TEST_OPENSEARCH_URL")
 ELASTICSEARCH = os.environ.get("TEST_ELASTICSEARCH_URL")
@@ -23,9 +21,7 @@ def _on(*engines):
     return pytest.mark.parametrize("engine", engines, indirect=True)
 
 
-every_store = _on("embedded", "opensearch", "elasticsearch")
-both_stores = _on("embedded", _A_CLUSTER)
-both_clients = _on("opensearch", "elasticsearch")
+every_store = both_stores = _on("embedded", _A_CLUSTER)
 a_cluster = _on(_A_CLUSTER)
 
 
@@ -37,18 +33,13 @@ def require_server(url):
 
 
 class Engines(ExitStack):
-    _proxy = None
-
     def connection(self, engine):
         if engine == "opensearch":
             return {"url": require_server(OPENSEARCH), "client": engine}
-        if ELASTICSEARCH:
-            names = ("api_key", "ca_file")
-            return {"url": ELASTICSEARCH} | {
-                name: os.environ.get(f"TEST_ELASTICSEARCH_{name.upper()}", "") for name in names
-            }
-        self._proxy = self._proxy or self.enter_context(Proxy(require_server(OPENSEARCH)))
-        return {"url": self._proxy.url}
+        return {"url": ELASTICSEARCH} | {
+            name: os.environ.get(f"TEST_ELASTICSEARCH_{name.upper()}", "")
+            for name in ("api_key", "ca_file")
+        }
 
     def settings(self, engine, folder, name):
         if engine == "embedded":
@@ -61,7 +52,7 @@ class Engines(ExitStack):
         return closing(Cluster(ElasticsearchSettings(**self.connection(engine))))
 
     def clear(self, engine, token):
-        if engine != "embedded" and (OPENSEARCH or (ELASTICSEARCH and engine == "elasticsearch")):
+        if engine != "embedded" and (OPENSEARCH or ELASTICSEARCH):
             with self.cluster(engine) as cluster:
                 for name in cluster.call("GET", f"/test-{token}*/_alias"):
                     cluster.call("DELETE", f"/{name}")

@@ -1,12 +1,9 @@
-"""In front of a test's OpenSearch: lets the `elasticsearch` client in, and injects faults."""
+"""In front of a test's OpenSearch: records requests and injects faults."""
 
-import re
 import threading
 from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
-
-_VENDOR_TYPE = re.compile(r"vnd\.elasticsearch\+([\w-]+); *compatible-with=\d+")
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -24,15 +21,12 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(reply)))
-        self.send_header("X-Elastic-Product", "Elasticsearch")
         self.end_headers()
         self.wfile.write(reply)
 
     def _forward(self, body):
         headers = {
-            name: _VENDOR_TYPE.sub(r"\1", self.headers[name])
-            for name in ("Accept", "Content-Type")
-            if name in self.headers
+            name: self.headers[name] for name in ("Accept", "Content-Type") if name in self.headers
         }
         connection = HTTPConnection(self.server.target, timeout=120)
         try:
@@ -55,10 +49,12 @@ def no_fault(path, body, forward):
 class Proxy(ThreadingHTTPServer):
     block_on_close = False
 
-    def __init__(self, target):
+    def __init__(self, target, tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.target, self.fault, self.seen = urlsplit(target).netloc, no_fault, []
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.url = f"http{'s' if tls else ''}://127.0.0.1:{self.server_port}"
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
     def handle_error(self, request, client_address):

@@ -4,13 +4,17 @@ import base64
 import json
 import random
 import time
+from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from msgspec.structs import replace
 
 from storyloom.config import ScheduleSettings
 from storyloom.errors import ConfigError, StoreError
-from tests.engines import OPENSEARCH, a_cluster, both_clients, require_server
+from storyloom.store.elastic import finder
+from storyloom.store.matching import AllOf, Lookup, Phrase
+from storyloom.store.protocol import Move, Outcome
+from tests.engines import OPENSEARCH, a_cluster, require_server
 from tests.proxy import Proxy, no_fault
 from tests.support import SAMPLE, groups_of, hit_ids, sample_pages
 
@@ -28,7 +32,7 @@ def proxied(open_loom, place, proxy):
     )
 
 
-@both_clients
+@a_cluster
 def test_refused_requests_and_failed_items_lose_nothing(proxy, proxied, samples):
     generator, injected = random.Random(4), set()
 
@@ -60,7 +64,7 @@ def test_refused_requests_and_failed_items_lose_nothing(proxy, proxied, samples)
     assert injected == {"request", 429, 503}
 
 
-@both_clients
+@a_cluster
 def test_an_item_refused_for_good_is_an_error(proxy, proxied):
     refusal = json.dumps(
         {"items": [{"update": {"_id": "p", "status": 400, "error": {"type": "bad"}}}]}
@@ -72,7 +76,7 @@ def test_an_item_refused_for_good_is_an_error(proxy, proxied):
         proxied().add([{"id": "p", "title": "x"}])
 
 
-@both_clients
+@a_cluster
 @pytest.mark.parametrize("flaw", [{"timed_out": True}, {"_shards": {"failed": 1}}])
 def test_a_partial_reply_is_an_error(proxy, proxied, flaw):
     loom = proxied()
@@ -85,7 +89,7 @@ def test_a_partial_reply_is_an_error(proxy, proxied, flaw):
         loom.search("x")
 
 
-@both_clients
+@a_cluster
 def test_credentials_are_sent_and_never_shown(proxy, proxied):
     proxied(api_key="a2V5").search()
     loom = proxied(username="user", password="hunter2")
@@ -122,7 +126,7 @@ def test_a_server_outlives_its_cluster(cli, proxy):
     assert "no answer" in log and "hunter2" not in log
 
 
-@both_clients
+@a_cluster
 def test_it_keeps_to_its_own_indexes(loom, open_loom, engines, engine):
     prefix = loom.config.elasticsearch.prefix
     taken = open_loom("taken")
@@ -156,9 +160,68 @@ def test_writers_lift_the_block_of_a_reindex_that_died(proxy, proxied, loom):
     assert hit_ids(loom) == {"a", "b"}
 
 
-def test_the_wrong_client_is_told_the_right_one(open_loom):
-    with pytest.raises(ConfigError, match="opensearch"):
-        open_loom(elasticsearch={"url": require_server(OPENSEARCH)}).search()
+@a_cluster
+def test_the_largest_stories_are_found_on_several_shards(open_loom, place, monkeypatch):
+    monkeypatch.setattr(finder, "_MARGIN", 0)  # as if there were thousands of stories
+    loom = open_loom(elasticsearch=place("data")["elasticsearch"] | {"shards": 3})
+    stories = [f"s{n}" for n in range(150) for _ in range(3 if n < 10 else 2)]
+    loom.add({"id": str(page), "title": "x"} for page in range(len(stories)))
+    with loom.store.writing():
+        moves = [Move(str(page), "story", story) for page, story in enumerate(stories)]
+        loom.store.commit(Outcome("test", moves=moves))
+    found = loom.store.find(Lookup(AllOf(), group_order="size", limit=10))
+    assert {group.id: group.count for group in found.groups} == {f"s{n}": 3 for n in range(10)}
+
+
+@a_cluster
+def test_paging_by_relevance_is_the_same_on_every_replica(proxy, proxied, open_loom):
+    """Two stores that got the same pages in opposite orders stand for two replicas."""
+    pages = [{"id": f"p{n}", "title": "tie"} for n in range(12)]
+    first, second = proxied(), open_loom("second")
+    first.add(pages), second.add(pages[::-1])
+    proxy.seen.clear()
+    lookup = Lookup(Phrase(("tie",)), group_order="relevance", limit=3)
+    shown = [
+        group.id
+        for n, loom in enumerate([first, second] * 2)
+        for group in loom.store.find(replace(lookup, offset=3 * n)).groups
+    ]
+    assert sorted(shown) == sorted(page["id"] for page in pages)
+    searches = [urlsplit(path).query for _, path, _ in proxy.seen if "/_search" in path]
+    assert len({parse_qs(query)["preference"][0] for query in searches}) == 1
+
+
+@a_cluster
+@pytest.mark.parametrize(
+    "reason",
+    [
+        "Settings [index.number_of_shards] are not available when running in serverless mode",
+        "[index.refresh_interval=1s] is too short",
+    ],
+)
+def test_serverless_is_refused_by_name(proxy, proxied, reason):
+    def serverless(path, body, forward):
+        if b"number_of_shards" in body:
+            error = {"type": "illegal_argument_exception", "reason": reason}
+            return 400, json.dumps({"error": error}).encode()
+        return 200, b'{"version": {"build_flavor": "serverless"}}' if path == "/" else b"{}"
+
+    proxy.fault = serverless
+    with pytest.raises(ConfigError, match="Elastic Cloud Serverless"):
+        proxied().add([{"title": "x"}])
+
+
+@a_cluster
+def test_reindex_leaves_no_deleted_text_in_the_cluster(loom, engines, engine):
+    loom.add({"id": f"p{n}", "title": title} for n, title in enumerate(["zqxjk a"] * 3 + ["b"]))
+    loom.run("topics")
+    loom.store.delete(["p0", "p1", "p2"])
+    loom.admin.reindex()
+    ours = f"{loom.config.elasticsearch.prefix}-*"
+    with engines.cluster(engine) as cluster:
+        cluster.call("POST", f"/{ours}/_refresh")
+        everything = str(cluster.search(ours, {"size": 1000}))
+    assert "p3" in everything and "zqxjk" not in everything
 
 
 @a_cluster

@@ -15,7 +15,7 @@ from storyloom.store.lease import leased, release_all
 from storyloom.store.matching import AllOf, Phrase
 from storyloom.store.protocol import Among, Fence, Move, Outcome, Period, Undated
 from storyloom.store.records import update_record
-from tests.engines import a_cluster, both_clients, both_stores, every_store
+from tests.engines import a_cluster, both_stores
 from tests.support import SAMPLE, groups_of, hit_ids, sample_pages
 
 PAGES = [
@@ -30,7 +30,7 @@ def ids(states):
     return [state.id for state in states]
 
 
-@both_clients
+@a_cluster
 def test_the_stores_give_the_same_groups_counts_and_timelines(sample, samples):
     def answer(loom, query, **options):
         result = msgspec.to_builtins(loom.search(query, size=200, hits=50, facets=True, **options))
@@ -66,7 +66,7 @@ def test_the_stores_give_the_same_groups_counts_and_timelines(sample, samples):
             assert answer(sample, query, **options) == answer(embedded, query, **options)
 
 
-@every_store
+@both_stores
 def test_selections(loom):
     loom.add(PAGES)
     store = loom.store
@@ -79,7 +79,7 @@ def test_selections(loom):
     assert sorted(stored.page.title for stored in store.scan()) == ["one", "three"]
 
 
-@every_store
+@both_stores
 def test_a_page_that_changes_during_a_run_stays_pending(loom):
     loom.add(PAGES)
     store = loom.store
@@ -101,7 +101,7 @@ def test_a_page_that_changes_during_a_run_stays_pending(loom):
     ]
 
 
-@every_store
+@both_stores
 def test_concurrent_updates_of_a_record_all_count(loom):
     def count():
         for _ in range(10):
@@ -205,7 +205,7 @@ def test_a_failed_reindex_changes_nothing(loom, engine, engines, tmp_path):
             )
 
 
-@every_store
+@both_stores
 def test_groups_are_ranked_by_the_phrases_of_their_best_page(loom):
     titles = {"a": "ship canal tug", "b": "ship canal", "c": "ship tug", "d": "ship", "e": "rain"}
     loom.add({"id": page, "title": title} for page, title in titles.items())

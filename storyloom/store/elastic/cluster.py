@@ -1,9 +1,9 @@
 """Requests to a cluster, with its errors translated and its partial replies refused."""
 
-import logging
 import random
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
@@ -11,21 +11,20 @@ import msgspec
 
 from storyloom.config import ClusterSettings
 from storyloom.errors import InputError, StoreError
-from storyloom.store.elastic.clients import Json, open_client
+from storyloom.store.elastic.connection import Connection, Json
 
 PATIENT_SECONDS = 120
 _BULK_BYTES, _BULK_ITEMS = 5_000_000, 2000
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 5.0
 _OVERLOADED = (429, 502, 503, 504)
+_QUICK_TRIES = 6
+_SCROLL, _SCROLL_LIFE = "/_search/scroll", "10m"
 _TOO_LARGE = {
     "too_many_buckets": "too many days and sites for one reply: lower `size`",
     "too_many_clauses": "the query has too many words",
     "maxClauseCount": "the query has too many words",
 }
 Item = TypeVar("Item")
-# We report each failure ourselves, once, and expect some.
-for _name in ("opensearch", "elastic_transport"):
-    logging.getLogger(_name).setLevel(logging.CRITICAL)
 
 
 class EngineError(StoreError):
@@ -33,6 +32,10 @@ class EngineError(StoreError):
         error = reply.get("error", reply) if isinstance(reply, dict) else reply
         self.status, self.kind = status, error.get("type") if isinstance(error, dict) else None
         super().__init__(f"the cluster answered {status} to {place}: {str(error)[:600]}")
+
+
+class SkippedHitsError(StoreError):
+    """A scroll ended with fewer hits than it announced."""
 
 
 class Action(NamedTuple):
@@ -60,10 +63,10 @@ def pauses() -> Iterator[None]:
 
 class Cluster:
     def __init__(self, settings: ClusterSettings, quick_seconds: float = PATIENT_SECONDS) -> None:
-        self._client, self._quick_seconds = open_client(settings), quick_seconds
+        self._connection, self._quick_seconds = Connection(settings), quick_seconds
 
     def close(self) -> None:
-        self._client.close()
+        self._connection.close()
 
     def call(
         self,
@@ -77,13 +80,15 @@ class Cluster:
         """A `quick` call is one that a search may be waiting for: it soon gives up."""
         data = msgspec.json.encode(body) if isinstance(body, dict) else body
         seconds = self._quick_seconds if quick else PATIENT_SECONDS
-        for attempt, _ in enumerate(pauses()):
-            status, reply = self._client.send(method, path, parameters, data, seconds)
+        # A scroll moves on even if its reply is lost, so a second try would skip a batch.
+        tries = 1 if path == _SCROLL else _QUICK_TRIES if quick else None
+        for attempt, _ in enumerate(pauses(), 1):
+            status, reply = self._connection.send(method, path, parameters, data, seconds)
             # A multi-get reports a shard that is not ready document by document.
             for document in reply.get("docs", ()) if isinstance(reply, dict) else ():
                 if "error" in document:
                     status, reply = 503, document
-            if status not in _OVERLOADED or (quick and attempt >= 5) or _too_large(reply):
+            if status not in _OVERLOADED or attempt == tries or _too_large(reply):
                 break
         if status >= 300 or not isinstance(reply, dict):
             if message := _too_large(reply):
@@ -114,6 +119,22 @@ class Cluster:
             left = left - len(hits) if len(hits) == size else 0
             after = {"search_after": hits[-1]["sort"]} if hits else {}
 
+    def scroll(self, index: str, body: Json) -> Generator[list[Json], None, None]:
+        """Every hit, in batches, of an index that has no unique field to sort by."""
+        reply = self.search(index, body, scroll=_SCROLL_LIFE)
+        missing = reply["hits"]["total"]["value"]
+        try:
+            while hits := reply["hits"]["hits"]:
+                yield hits
+                missing -= len(hits)
+                request = {"scroll": _SCROLL_LIFE, "scroll_id": reply["_scroll_id"]}
+                reply = self.call("POST", _SCROLL, request)
+        finally:
+            with suppress(StoreError):
+                self.call("DELETE", _SCROLL, {"scroll_id": reply.get("_scroll_id")})
+        if missing:  # a proxy tried a request twice
+            raise SkippedHitsError(f"a scroll of {index} skipped {missing} documents")
+
     def get(self, index: str, ids: Iterable[str], size: int, **parameters: str) -> Iterator[Json]:
         """The documents that exist, as they are now: no refresh is needed."""
         for some in chunks(ids, size):
@@ -138,7 +159,7 @@ class Cluster:
             for _ in pauses():
                 before_each()
                 body = b"".join(data for _, data in waiting)
-                # Else a write to an alias that has gone would make an index with guessed mappings.
+                # Without `require_alias`, a write to a deleted alias would create an index.
                 items = self.call(
                     "POST", f"/{index}/_bulk", body, require_alias=str(alias).lower()
                 )["items"]

@@ -7,8 +7,8 @@ import msgspec
 
 from storyloom.config import Config
 from storyloom.model import GROUP_KINDS, AnalysedPage, Analysis, Page, PageState, StoredPage
-from storyloom.store.elastic.clients import Json
 from storyloom.store.elastic.cluster import Action
+from storyloom.store.elastic.connection import Json
 from storyloom.store.fields import group_key, search_fields
 from storyloom.store.protocol import Outcome, page_digest
 
@@ -95,7 +95,7 @@ def delete_action(page: str) -> Action:
 
 
 def commit_actions(outcome: Outcome) -> list[Action]:
-    """Pending pages come last, so that a commit that dies half way is done again."""
+    """Pages are marked as handled last, so that an interrupted commit is done again."""
     groups: dict[str, Json] = {}
     for move in outcome.moves:
         groups.setdefault(move.page, {}).update(

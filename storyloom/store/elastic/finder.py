@@ -1,11 +1,14 @@
 """One search in two requests: rank a page of groups, then describe just those."""
 
 from typing import Any
+from zlib import crc32
+
+import msgspec
 
 from storyloom.model import StoredPage
 from storyloom.store.elastic import queries
-from storyloom.store.elastic.clients import Json
 from storyloom.store.elastic.cluster import Cluster
+from storyloom.store.elastic.connection import Json
 from storyloom.store.elastic.documents import WHOLE_FIELDS, stored_of
 from storyloom.store.matching import (
     FACET_SIZE,
@@ -19,8 +22,9 @@ from storyloom.store.matching import (
 from storyloom.store.protocol import CLUSTERING_JOB
 
 _ALL = 65_000
-# Each shard offers this many buckets more than are wanted, so that the top ones are all counted.
+# Each shard offers this many buckets more than are wanted, which is usually enough to be exact.
 _MARGIN = 2000
+_EVERY_BUCKET = 2**30
 
 
 def _terms(field: str, size: int = _ALL) -> Json:
@@ -28,7 +32,9 @@ def _terms(field: str, size: int = _ALL) -> Json:
 
 
 def _sort(order: Order) -> list[Any]:
-    return ["_score" if order == "relevance" else {order: "desc"}]
+    """Ties are broken by the pages, since replicas hold them in different orders."""
+    ties = {"id_key": "asc"}
+    return ["_score", {"newest": "desc"}, ties] if order == "relevance" else [{order: "desc"}, ties]
 
 
 class Finder:
@@ -36,9 +42,11 @@ class Finder:
         self._cluster, self._index, self._lookup = cluster, index, lookup
         self._field = f"{lookup.group_by}_key"
         self._query = queries.scoring(lookup, title_boost)
+        # Scores differ between replicas, so every page of one query goes to the same ones.
+        self._preference = str(crc32(msgspec.json.encode(self._query)))
 
     def _search(self, body: Json) -> Any:
-        return self._cluster.search(self._index, body, quick=True)
+        return self._cluster.search(self._index, body, quick=True, preference=self._preference)
 
     def find(self) -> Found:
         lookup = self._lookup
@@ -64,6 +72,10 @@ class Finder:
             }
             request |= {"collapse": {"field": self._field}, "stored_fields": "_none_"}
         reply = self._search(request)
+        if reply["aggregations"].get("groups", {}).get("doc_count_error_upper_bound"):
+            # A group that is small on every shard may still be among the largest overall.
+            counts["groups"]["terms"]["shard_size"] = _EVERY_BUCKET
+            reply = self._search(request)
         found, total = reply["aggregations"], reply["hits"]["total"]["value"]
         ranked = [hit["fields"][self._field][0] for hit in reply["hits"]["hits"]]
         ranked += list(bucket_counts(found.get("groups")))[lookup.offset :]

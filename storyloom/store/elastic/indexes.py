@@ -1,12 +1,13 @@
-"""The store's indexes: their mappings, and proof that they are ours."""
+"""The store's indexes: their mappings, and the `_meta` that marks them as ours."""
 
 import time
+from contextlib import suppress
 
 from storyloom.config import Config
-from storyloom.errors import LayoutError, StoreError
+from storyloom.errors import ConfigError, LayoutError, StoreError
 from storyloom.model import GROUP_KINDS
-from storyloom.store.elastic.clients import Json
 from storyloom.store.elastic.cluster import Cluster, EngineError
+from storyloom.store.elastic.connection import Json
 from storyloom.store.fields import layout
 
 FORMAT_VERSION = 1
@@ -110,7 +111,7 @@ class Indexes:
             "settings": {
                 "number_of_shards": self._settings.shards if kind == "pages" else 1,
                 "number_of_replicas": self._settings.replicas,
-                # Named, or an index that nobody has searched lately stops refreshing.
+                # Unless this is set, an index that nobody has searched lately stops refreshing.
                 "refresh_interval": "1s",
                 "max_result_window": 20_000,
                 "max_inner_result_window": 1000,
@@ -126,7 +127,24 @@ class Indexes:
             },
             "aliases": {alias: {}} if alias else {},
         }
-        self._cluster.call("PUT", f"/{name}", body)
+        try:
+            self._cluster.call("PUT", f"/{name}", body)
+        except EngineError as error:
+            if error.kind == "illegal_argument_exception" and self._is_serverless(error):
+                raise ConfigError(
+                    "Elastic Cloud Serverless cannot hold the store, since it forbids index "
+                    "settings that Storyloom needs: use a hosted or self-managed cluster"
+                ) from error
+            raise
+
+    def _is_serverless(self, refusal: EngineError) -> bool:
+        if "serverless mode" in str(refusal):
+            return True
+        with suppress(EngineError):  # this request takes the `monitor` privilege
+            return bool(
+                self._cluster.call("GET", "/")["version"].get("build_flavor") == "serverless"
+            )
+        return False
 
     def remove_unused(self) -> None:
         """Superseded and failed indexes of pages. The caller holds the reindex lease."""

@@ -1,6 +1,6 @@
 """Conditions as query DSL. No user text passes through the engine's query parser."""
 
-from storyloom.store.elastic.clients import Json
+from storyloom.store.elastic.connection import Json
 from storyloom.store.fields import group_key, phrase_field, tag_token
 from storyloom.store.matching import (
     AllOf,

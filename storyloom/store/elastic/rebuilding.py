@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 
 from storyloom.config import Config
 from storyloom.model import StoredPage
-from storyloom.store.elastic.clients import Json
 from storyloom.store.elastic.cluster import Action, Cluster
+from storyloom.store.elastic.connection import Json
 from storyloom.store.elastic.documents import GROUP_FIELDS, WHOLE_FIELDS, document, stored_of
 from storyloom.store.elastic.indexes import Indexes
 from storyloom.store.protocol import Fence, Reanalyser

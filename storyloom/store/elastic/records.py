@@ -3,9 +3,8 @@
 from collections.abc import Collection, Mapping
 from hashlib import blake2b
 
-from storyloom.config import Config
-from storyloom.store.elastic.clients import Json
 from storyloom.store.elastic.cluster import Action, Cluster
+from storyloom.store.elastic.connection import Json
 from storyloom.store.elastic.indexes import Indexes
 from storyloom.store.protocol import Fence
 
@@ -26,19 +25,15 @@ def _action(
     return Action(verb, {"_id": name, **options}, source, tolerated=(409,))
 
 
-class Shelves:
-    def __init__(self, config: Config) -> None:
-        self._cluster = Cluster(config.elasticsearch, config.elasticsearch.search_seconds)
-        self._indexes = Indexes(self._cluster, config)
-
-    def close(self) -> None:
-        self._cluster.close()
+class Records:
+    def __init__(self, cluster: Cluster, indexes: Indexes) -> None:
+        self._cluster, self._indexes = cluster, indexes
 
     def _refreshed_records(self) -> str:
         self._cluster.call("POST", f"/{self._indexes.records}/_refresh")
         return self._indexes.records
 
-    def records(self, shelf: str, keys: Collection[str] | None = None) -> dict[str, bytes]:
+    def read(self, shelf: str, keys: Collection[str] | None = None) -> dict[str, bytes]:
         if keys is None:
             body = {"query": {"term": {"shelf": shelf}}, "sort": ["id"]}
             found = self._cluster.pages_of_hits(self._refreshed_records(), body, _AT_ONCE)
@@ -58,18 +53,11 @@ class Shelves:
         found = next(self._cluster.get(index, [_record_id(shelf, key)], 1), None)
         if (found and found["_source"]["value"].encode()) != old:
             return False
-        if found:
-            action = _action(
-                shelf,
-                key,
-                new,
-                {"if_seq_no": found["_seq_no"], "if_primary_term": found["_primary_term"]},
-            )
-        else:
-            action = _action(shelf, key, new, {}, "create")
+        seen = found and {"if_seq_no": found["_seq_no"], "if_primary_term": found["_primary_term"]}
+        action = _action(shelf, key, new, seen or {}, "index" if found else "create")
         return old == new or not self._cluster.bulk(index, [action])
 
-    def _write(self, records: Mapping[tuple[str, str], bytes | None], fence: Fence) -> None:
+    def write(self, records: Mapping[tuple[str, str], bytes | None], fence: Fence) -> None:
         # With the lease's token as the version, the engine itself refuses a former holder.
         options = {"version": fence.token, "version_type": "external_gte"} if fence.token else {}
         actions = (_action(*place, value, options) for place, value in records.items())
