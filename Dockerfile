@@ -1,7 +1,7 @@
 # Untested: the project's CI has no Docker engine.
 FROM python:3.11-slim
 COPY . /source
-RUN pip install --no-cache-dir --constraint /source/constraints.txt '/source[opensearch]' \
+RUN pip install --no-cache-dir --constraint /source/constraints.txt /source \
     && rm -r /source \
     && useradd --create-home storyloom \
     && install --directory --owner storyloom /data

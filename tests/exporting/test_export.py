@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from storyloom.errors import InputError
 from storyloom.exporting import csv_bytes, export, rows, spreadsheets, tables
 from storyloom.search.request import Filters
-from tests.engines import every_store
+from tests.engines import both_stores
 from tests.support import hit_ids
 
 FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "＝1", "{=A1}", "<r><f>1</f></r>", "internal:A1"]
@@ -32,7 +32,7 @@ def exported(loom, what, form, query="", **filters):
     return found
 
 
-@every_store
+@both_stores
 @pytest.mark.parametrize("form", ["jsonl", "csv", "xlsx"])
 def test_every_match_is_written_with_its_story(sample, form, monkeypatch):
     monkeypatch.setattr(rows, "_CHUNK_PAGES", 4)
@@ -53,7 +53,7 @@ def test_every_match_is_written_with_its_story(sample, form, monkeypatch):
     } == {id: (group.count, group.site_count, group.first) for id, group in groups.items()}
 
 
-@every_store
+@both_stores
 def test_reprints_are_marked(sample):
     marked = {page["id"]: page["reprint_of"] for page in exported(sample, "pages", "csv")}
     assert any(marked.values())

@@ -6,7 +6,7 @@ from itertools import pairwise
 import pytest
 
 from storyloom.errors import InputError, NotFoundError
-from tests.engines import every_store
+from tests.engines import both_stores
 from tests.support import SHARED, needs_shared
 from tests.websites import PARAGRAPHS, article, redirect, rss, website
 
@@ -108,7 +108,7 @@ def test_from_a_list_of_feeds_to_stories(cli, site, tmp_path):
     assert cli.json("feeds", "poll")["polled"] == 2
 
 
-@every_store
+@both_stores
 def test_the_job_polls_only_what_is_due_and_asks_conditionally(loom, site):
     stories(site, "one")
     feed = loom.feeds.add(f"{site.url}/feed", every_minutes=30)

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 from storyloom.errors import InputError, LayoutError, NotFoundError
 from storyloom.text.scripts import UNSPACED_RUN, fold, simplify
-from tests.engines import every_store
+from tests.engines import both_stores
 from tests.support import groups_of, hit_ids, sample_pages
 
-pytestmark = every_store
+pytestmark = both_stores
 
 PAGES = [
     {
