@@ -18,12 +18,14 @@ CONFIG_VARIABLE = "STORYLOOM_CONFIG"
 DEFAULT_FILE = Path("config.toml")
 _PATH_SETTINGS = (
     ("data",),
+    ("plugin_folder",),
     ("text", "dictionary"),
     ("text", "synonyms"),
     ("elasticsearch", "ca_file"),
 )
 SECRETS = ("admin_token", "read_token", "password", "api_key")
 
+SettingsT = TypeVar("SettingsT")
 Count = Annotated[int, Meta(ge=0)]
 Positive = Annotated[int, Meta(ge=1)]
 Fraction = Annotated[float, Meta(ge=0, le=1)]
@@ -36,7 +38,7 @@ class Settings(Struct, forbid_unknown_fields=True, frozen=True):
         shown = (
             f"{name}={getattr(self, name)!r}"
             for name in self.__struct_fields__
-            if name not in SECRETS
+            if name not in (*SECRETS, "tables")  # a plugin's table may hold secrets
         )
         return f"{type(self).__name__}({', '.join(shown)})"
 
@@ -106,13 +108,6 @@ class ElasticsearchSettings(ClusterSettings, frozen=True):
     search_seconds: Annotated[float, Meta(gt=0)] = 5.0
 
 
-class FollowSettings(ClusterSettings, frozen=True, kw_only=True):
-    index: str
-    changed_at: str
-    query: dict[str, Any] = {}
-    fields: dict[str, str] = {}
-
-
 class ScheduleSettings(Settings, frozen=True):
     enabled: bool = True
     jobs: dict[str, str] = {}
@@ -123,6 +118,8 @@ class Config(Settings, frozen=True):
     data: str = "storyloom-data"
     time_zone: str = "UTC"
     plugins: tuple[str, ...] = ()
+    plugin_folder: str = ""
+    disabled_plugins: tuple[str, ...] = ()
     site_aliases: dict[str, str] = {}
     site_time_zones: dict[str, str] = {}
     text: TextSettings = field(default_factory=TextSettings)
@@ -131,10 +128,11 @@ class Config(Settings, frozen=True):
     server: ServerSettings = field(default_factory=ServerSettings)
     schedule: ScheduleSettings = field(default_factory=ScheduleSettings)
     elasticsearch: ElasticsearchSettings = field(default_factory=ElasticsearchSettings)
-    follow: dict[str, FollowSettings] = {}
     # Each plugin checks its own table against its own Settings class.
     jobs: dict[str, dict[str, Any]] = {}
     algorithms: dict[str, dict[str, Any]] = {}
+    # The file's other top-level tables, each of which some plugin must claim.
+    tables: dict[str, dict[str, Any]] = {}
 
     def __post_init__(self) -> None:
         zones = {f"site_time_zones.{site}": zone for site, zone in self.site_time_zones.items()}
@@ -150,18 +148,20 @@ class Config(Settings, frozen=True):
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.time_zone)
 
-    def apart(self, folder: str | Path) -> "Config":
+    def for_scratch_store(self, folder: str | Path) -> "Config":
         """The same settings for a scratch store in `folder`."""
         return msgspec.structs.replace(
             self,
             data=str(folder),
             elasticsearch=ElasticsearchSettings(),
-            follow={},
             index=msgspec.structs.replace(self.index, retention_days=0),
         )
 
+    def job_settings(self, job: str, kind: type[SettingsT]) -> SettingsT:
+        return check_settings(self.jobs.get(job, {}), kind, f"`jobs.{job}`")
 
-SettingsT = TypeVar("SettingsT", bound=Settings)
+    def table(self, name: str, kind: type[SettingsT]) -> SettingsT:
+        return check_settings(self.tables.get(name, {}), kind, f"`{name}`")
 
 
 def check_settings(values: Mapping[str, Any], kind: type[SettingsT], origin: str) -> SettingsT:
@@ -171,21 +171,27 @@ def check_settings(values: Mapping[str, Any], kind: type[SettingsT], origin: str
         raise ConfigError(f"{origin}: {str(error).replace('`$.', '`')}") from None
 
 
+def check_config(values: Mapping[str, Any], origin: str) -> Config:
+    """Tables that the core does not know are kept for the plugins."""
+    known = Config.__struct_fields__
+    tables = {key: each for key, each in values.items() if key not in known and type(each) is dict}
+    own = {key: each for key, each in values.items() if key not in tables}
+    return check_settings(own | {"tables": tables}, Config, origin)
+
+
 def load_config(file: str | Path | None = None, data: str | Path | None = None) -> Config:
     """Defaults, then the file, then the environment, then `data`."""
     file = file or os.environ.get(CONFIG_VARIABLE)
     if not file and DEFAULT_FILE.is_file():
         file = DEFAULT_FILE
     values = _read_file(Path(file)) if file else {}
-    config = check_settings(values, Config, str(file))
+    config = check_config(values, str(file))
     names = sorted(
         name for name in os.environ if name.startswith(ENV_PREFIX) and name != CONFIG_VARIABLE
     )
     for name in names:
         _override(values, name, os.environ[name])
-        # A table of `follow` is not valid until it is whole.
-        if name == names[-1] or not name.startswith(f"{ENV_PREFIX}FOLLOW__"):
-            config = check_settings(values, Config, name)
+        config = check_config(values, name)
     return config if data is None else msgspec.structs.replace(config, data=str(data))
 
 
@@ -195,6 +201,7 @@ def _read_file(path: Path) -> dict[str, Any]:
     except (OSError, ValueError) as error:
         raise ConfigError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
     _refuse_secrets(path, values, ())
+    values["plugin_folder"] = values.get("plugin_folder") or "."
     for *tables, key in _PATH_SETTINGS:
         table = values.get(tables[0]) if tables else values
         if isinstance(table, dict) and isinstance(table.get(key), str) and table[key]:

@@ -14,9 +14,9 @@ import msgspec
 from apscheduler.executors.pool import ThreadPoolExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
 
-from storyloom.admin.reindexing import analyser_warnings
 from storyloom.api import Storyloom
 from storyloom.config import Config
+from storyloom.core.analysis_version import analyser_warnings
 from storyloom.errors import BusyError, StoryloomError
 from storyloom.jobs.runner import Runner, in_order
 from storyloom.jobs.tasks import work_off
@@ -46,7 +46,7 @@ def run_schedule(config: Config, stop: threading.Event | None = None) -> NoRetur
     logging.getLogger("apscheduler").setLevel(logging.ERROR)  # it warns of every long run
     for name, trigger in timed.items():
         scheduler.add_job(_guarded, trigger, (_run, loom, name))
-    scheduler.add_job(_guarded, "interval", (work_off, loom), seconds=_TASK_POLL_SECONDS)
+    scheduler.add_job(_guarded, "interval", (do_tasks, loom), seconds=_TASK_POLL_SECONDS)
     scheduler.add_job(_guarded, "interval", (_tidy, loom), seconds=_TIDY_SECONDS)
     scheduler.start()
     logger.info("schedule started", extra={"jobs": list(timed)})
@@ -76,16 +76,20 @@ def _run(loom: Storyloom, name: str) -> None:
         time.sleep(len(required))  # so that a requirement that is due now too starts first
         while not current_claims(loom.store).keys().isdisjoint(required):
             time.sleep(1)
-    report = Runner(loom, wait=False).run_alone(name)
+    report = Runner(loom, loom.registry, wait=False).run_alone(name)
     level = {"done": logging.INFO, "failed": logging.ERROR}.get(report.status, logging.DEBUG)
     logger.log(level, "run ended", extra=msgspec.to_builtins(report))
     release_freed_memory()
 
 
+def do_tasks(loom: Storyloom) -> None:
+    work_off(loom, lambda progress: loom.admin.reindex(progress).runs)
+
+
 def _tidy(loom: Storyloom) -> None:
     with leased(loom.store, REINDEX_LEASE, loom.config.schedule.lease_seconds, wait=False):
         loom.store.tidy()
-    for warning in analyser_warnings(loom):
+    for warning in analyser_warnings(loom.store, loom.analysers):
         logger.warning("%s", warning)
 
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from storyloom import Storyloom
-from storyloom.config import Config, check_settings
+from storyloom.config import check_config
 from tests.engines import Engines
 from tests.support import SAMPLE, Cli
 
@@ -52,7 +52,7 @@ def open_loom(place):
     with ExitStack() as stack:
 
         def open_loom(name="data", **values):
-            config = check_settings(place(name) | values, Config, "test")
+            config = check_config(place(name) | values, "test")
             return stack.enter_context(Storyloom(config=config))
 
         yield open_loom
@@ -72,7 +72,7 @@ def samples(engines, tmp_path_factory):
             values = engines.settings(
                 engine, tmp_path_factory.mktemp("sample"), f"{token}-{engine}"
             )
-            made[engine] = Storyloom(config=check_settings(values, Config, "test"))
+            made[engine] = Storyloom(config=check_config(values, "test"))
             made[engine].index(SAMPLE)
             assert all(report.succeeded for report in made[engine].run())
         return made[engine]

@@ -17,6 +17,7 @@ def test_config_toml_shows_every_setting_at_its_default():
         "jobs": registry.job_settings,
         "algorithms": {name: ready.settings for name, ready in registry.algorithms.items()},
     }
+    defaults |= {"follow": defaults.pop("tables")}
     shown = tomllib.loads((ROOT / "config.toml").read_text())
     assert shown == msgspec.json.decode(msgspec.json.encode(defaults))
 
@@ -31,6 +32,9 @@ def test_config_toml_shows_every_setting_at_its_default():
         ("[text]\nsegmenter = 'other'", "text.segmenter"),
         ("[jobs.storys]", "jobs.storys"),
         ("[algorithms.tlfic]\ndecay_days = 'week'", "decay_days"),
+        ("[servr]\nport = 80", "servr"),
+        ("[follow.mine]\nindex = 3", "follow.mine"),
+        ("disabled_plugins = ['feed']", "disabled_plugins"),
         ("port 80", "line 1"),
     ],
 )

@@ -10,7 +10,9 @@ import click
 import pytest
 
 from storyloom.cli.main import cli as commands
+from storyloom.config import Config
 from storyloom.jobs import hooks
+from storyloom.jobs.registry import Registry
 from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -59,15 +61,17 @@ def test_every_hook_is_in_the_table_of_hooks():
     assert set(listed) == specified
 
 
-def names_of(group, before=""):
-    for name, command in group.commands.items():
+def names_of(commands, before=""):
+    for name, command in commands.items():
         if isinstance(command, click.Group):
-            yield from names_of(command, f"{name} ")
+            yield from names_of(command.commands, f"{name} ")
         else:
             yield before + name
 
 
-@pytest.mark.parametrize("command", list(names_of(commands)))
+@pytest.mark.parametrize(
+    "command", [*names_of(commands.commands), *names_of(Registry(Config()).commands())]
+)
 def test_every_command_is_shown(command):
     assert any(re.search(rf"(`|storyloom ){command}\b", page.read_text()) for page in PAGES)
 

@@ -1,1 +1,1 @@
-"""Administration: deleting, reindexing, backups, status, and the schedule."""
+"""Administration: deleting, reindexing, backups and status."""

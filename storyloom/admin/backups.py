@@ -6,21 +6,19 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec import Raw, Struct
 
-from storyloom.admin.reindexing import note_analysers, reanalysed
+from storyloom.admin.reindexing import reanalysed
+from storyloom.core.analysis_version import note_analysers
 from storyloom.errors import InputError
 from storyloom.exporting.files import replacing
+from storyloom.jobs.host import PluginHost
 from storyloom.jobs.runner import VERSIONS_SHELF
 from storyloom.model import Analysis, Page, PageState, StoredPage
 from storyloom.store.lease import leased
 from storyloom.store.protocol import Outcome, Store
-
-if TYPE_CHECKING:
-    from storyloom.api import Storyloom
 
 BACKUP_VERSION = 1
 _LONGEST_LINE = 200_000_000
@@ -55,7 +53,7 @@ Line = Header | SavedPage | SavedRecord | Contents
 
 
 @contextmanager
-def _jobs_held(loom: "Storyloom") -> Iterator[None]:
+def _jobs_held(loom: PluginHost) -> Iterator[None]:
     """So that pages and the records of their groups agree."""
     with ExitStack() as held:
         for name in sorted(name for name, job in loom.registry.jobs.items() if job.moves_pages):
@@ -67,7 +65,7 @@ def _shelves(store: Store) -> list[str]:
     return [shelf for shelf in store.shelves() if not shelf.startswith(_LOCAL_SHELVES)]
 
 
-def write_backup(loom: "Storyloom", path: Path) -> Contents:
+def write_backup(loom: PluginHost, path: Path) -> Contents:
     """An older file of that name stays until the new one is whole."""
     contents, encode = Contents(), msgspec.json.Encoder().encode
     with _jobs_held(loom), replacing(path) as raw, gzip.GzipFile("", "wb", 1, raw) as file:
@@ -118,11 +116,11 @@ def check_backup(path: Path) -> Contents:
     return found
 
 
-def restore_backup(loom: "Storyloom", path: Path) -> Contents:
+def restore_backup(loom: PluginHost, path: Path) -> Contents:
     """Make the store hold what the backup holds. What it lacks is removed last."""
     store, contents = loom.store, check_backup(path)
     with _jobs_held(loom), store.writing():
-        note_analysers(loom)
+        note_analysers(store, loom.analysers)
         extra_pages = {state.id for state in store.states()}
         extra_records = {
             (shelf, key)

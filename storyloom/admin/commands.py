@@ -3,18 +3,15 @@
 from collections.abc import Callable, Sequence
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from storyloom.admin import backups, deletion, reindexing
 from storyloom.admin.status import Status, read_status
 from storyloom.errors import InputError
+from storyloom.jobs.host import PluginHost
 from storyloom.jobs.run_log import JobReport
 from storyloom.search.request import check_request
-
-if TYPE_CHECKING:
-    from storyloom.api import Storyloom
 
 
 class Change(Struct):
@@ -25,7 +22,7 @@ class Change(Struct):
 
 
 class Admin:
-    def __init__(self, loom: "Storyloom") -> None:
+    def __init__(self, loom: PluginHost) -> None:
         self._loom, self._store, self._config = loom, loom.store, loom.config
 
     def status(self, runs: int = 1) -> Status:

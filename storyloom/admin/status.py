@@ -2,21 +2,18 @@
 
 import time
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from storyloom.admin.reindexing import analyser_warnings
+from storyloom.core.analysis_version import analyser_warnings
 from storyloom.errors import LayoutError
+from storyloom.jobs.host import PluginHost
 from storyloom.jobs.registry import blamed
 from storyloom.jobs.run_log import JobLog, JobReport, read_logs
 from storyloom.jobs.tasks import Task, list_tasks
 from storyloom.jobs.triggers import schedules
 from storyloom.store.lease import current_claims
 from storyloom.store.protocol import Period
-
-if TYPE_CHECKING:
-    from storyloom.api import Storyloom
 
 _SHOWN_TASKS = 10
 
@@ -40,10 +37,10 @@ class Status(Struct):
     warnings: list[str]
 
 
-def read_status(loom: "Storyloom", runs: int) -> Status:
+def read_status(loom: PluginHost, runs: int) -> Status:
     store, now = loom.store, int(time.time())
     logs, claims = read_logs(store), current_claims(store)
-    jobs, warnings, unclustered = [], analyser_warnings(loom), 0
+    jobs, warnings, unclustered = [], analyser_warnings(store, loom.analysers), 0
     for name, schedule in schedules(loom).items():
         log, job = logs.get(name, JobLog()), loom.registry.jobs[name]
         holder = claims[name].holder if name in claims else None

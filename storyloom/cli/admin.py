@@ -3,10 +3,11 @@
 import sys
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from storyloom.admin.commands import Admin, Change
 from storyloom.cli.jobs import job_summary
 from storyloom.errors import InputError
 from storyloom.toolkit.terminal import (
@@ -19,9 +20,6 @@ from storyloom.toolkit.terminal import (
     tell,
 )
 
-if TYPE_CHECKING:
-    from storyloom.admin.commands import Change
-
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 file_argument = click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 
@@ -33,7 +31,7 @@ def _confirm(warning: str, yes: bool) -> bool:
     return yes or click.confirm("Go ahead?", abort=True, err=True)
 
 
-def _report(change: "Change", verb: str, as_json: bool) -> None:
+def _report(change: Change, verb: str, as_json: bool) -> None:
     if as_json:
         print_json(change)
     else:
@@ -55,7 +53,7 @@ def _moment(moment: datetime | None) -> str:
 @pass_session
 def status(session: Session, runs: int, as_json: bool) -> None:
     """Show the store's size, the backlog, each job's last runs, and what needs attention."""
-    found = session.loom.admin.status(runs)
+    found = Admin(session.loom).status(runs)
     if as_json:
         print_json(found)
         return
@@ -97,7 +95,7 @@ def delete(session: Session, /, yes: bool, as_json: bool, **choice: Any) -> None
         )
         return _confirm(warning, yes or not (pages or blocking))
 
-    _report(session.loom.admin.delete(**choice, confirm=confirm), "deleted", as_json)
+    _report(Admin(session.loom).delete(**choice, confirm=confirm), "deleted", as_json)
 
 
 @click.command()
@@ -108,7 +106,7 @@ def delete(session: Session, /, yes: bool, as_json: bool, **choice: Any) -> None
 @pass_session
 def unblock(session: Session, /, as_json: bool, **choice: Any) -> None:
     """Let deleted or blocked pages in again."""
-    lifted = session.loom.admin.unblock(**choice)
+    lifted = Admin(session.loom).unblock(**choice)
     if as_json:
         print_json({"lifted": lifted})
     else:
@@ -127,7 +125,7 @@ def reindex(session: Session, as_json: bool) -> None:
         def progress(pages: int) -> None:
             bar.update(pages - bar.n)
 
-        change = session.loom.admin.reindex(progress)
+        change = Admin(session.loom).reindex(progress)
     _report(change, "reindexed", as_json)
 
 
@@ -140,7 +138,7 @@ def backup(session: Session, file: Path, yes: bool, as_json: bool) -> None:
     """Write pages, ids, corrections and sources to FILE, for either kind of store."""
     if file.exists():
         _confirm(f"This replaces {file}.", yes)
-    contents = session.loom.admin.backup(file)
+    contents = Admin(session.loom).backup(file)
     if as_json:
         print_json({"pages": contents.pages, "records": contents.records})
     else:
@@ -161,7 +159,7 @@ def restore(session: Session, file: Path, yes: bool, as_json: bool) -> None:
         f"This replaces the store's {counted(pages, 'page')}, its corrections and its sources."
     )
     replace = bool(pages) and _confirm(warning, yes)
-    _report(session.loom.admin.restore(file, replace=replace), "restored", as_json)
+    _report(Admin(session.loom).restore(file, replace=replace), "restored", as_json)
 
 
 COMMANDS = (status, delete, unblock, reindex, backup, restore)

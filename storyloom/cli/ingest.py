@@ -10,6 +10,7 @@ from storyloom.indexer.records import PAGE_FIELDS, ReadOptions
 from storyloom.indexer.report import IndexReport, Problem, Watcher
 from storyloom.model import Page
 from storyloom.toolkit.options import read_options
+from storyloom.toolkit.printing import index_summary
 from storyloom.toolkit.terminal import (
     Session,
     counted,
@@ -74,9 +75,9 @@ def index(
     elif dry_run:
         for page in pages:
             _print_page(page)
-        click.echo(f"Nothing was stored. Up to here: {summary(report, ('failed',))}")
+        click.echo(f"Nothing was stored. Up to here: {index_summary(report, ('failed',))}")
     else:
-        click.echo(summary(report))
+        click.echo(index_summary(report))
     if report.added or report.updated:
         tell("The pages can be searched now. `storyloom run` groups them into stories.")
     sys.exit(bool(report.failed))
@@ -87,9 +88,8 @@ def _preview(
 ) -> tuple[list[Page], IndexReport]:
     """Without the session's store, which opening would create."""
     from storyloom.indexer.pipeline import read_pages
-    from storyloom.jobs.registry import Registry
 
-    readers = Registry(session.config).readers
+    readers = session.registry.readers
     return read_pages(
         session.config, readers, paths, limit=_PREVIEWED_PAGES, options=options, watcher=watcher
     )
@@ -102,14 +102,6 @@ def _print_page(page: Page) -> None:
         more = "…" * (len(text) > _PREVIEWED_CHARACTERS)
         click.echo(plain(f"{name:<10} {text[:_PREVIEWED_CHARACTERS]}{more}"))
     click.echo()
-
-
-def summary(
-    report: IndexReport, counts: tuple[str, ...] = ("added", "updated", "unchanged", "failed")
-) -> str:
-    parts = [f"{getattr(report, name):,} {name}" for name in counts]
-    parts += [f"{count:,} skipped ({why})" for why, count in report.skipped.items()]
-    return ", ".join(parts)
 
 
 COMMANDS = (index,)

@@ -44,7 +44,7 @@ def job_summary(report: "JobReport") -> str:
 @pass_session
 def plugins(session: Session, as_json: bool) -> None:
     """List the plugins and what each offers."""
-    found = session.loom.registry.describe()
+    found = session.registry.describe()
     if as_json:
         print_json(found)
     else:

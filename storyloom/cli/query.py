@@ -3,10 +3,9 @@
 from typing import Any
 
 import click
-from msgspec.structs import astuple
 
-from storyloom.search.results import ResultGroup, SearchResult, Span
 from storyloom.toolkit.options import QUERY_SETTINGS, filter_options, joined_query
+from storyloom.toolkit.printing import print_group, print_result
 from storyloom.toolkit.terminal import (
     Session,
     counted,
@@ -44,47 +43,6 @@ def search(session: Session, /, words: tuple[str, ...], as_json: bool, **options
         tell(f"{waiting} not yet in a story: run `storyloom run`.")
     elif not result.total and not session.loom.store.count():
         tell(f"{session.config.data} holds no pages: run `storyloom index FILE`.")
-
-
-def print_result(result: SearchResult, page: int) -> None:
-    undated = f", {result.undated:,} undated" if result.undated else ""
-    click.echo(counted(result.total, "page") + undated)
-    for facet in (result.facets.sites, result.facets.entities):
-        if facet:
-            click.echo(plain(", ".join(f"{astuple(item)[0]} {item.count}" for item in facet)))
-    for group in result.groups:
-        _print_group(group)
-    if result.has_more:
-        click.echo(f"\nMore with --page {page + 1}")
-
-
-def _print_group(group: ResultGroup) -> None:
-    days = " to ".join(filter(None, dict.fromkeys((group.first, group.last)))) or "undated"
-    pages = counted(group.size, "page")
-    pages = pages if group.count == group.size else f"{group.count:,} of {pages}"
-    click.secho(f"\n{plain(group.label)}", bold=True)
-    click.secho(
-        plain(f"{days} · {pages} · {counted(group.site_count, 'site')} · id {group.id}"), dim=True
-    )
-    if group.first != group.last:
-        timeline = [f"{day.day[5:]}: {day.count}" for month in group.timeline for day in month.days]
-        if len(timeline) > 8:
-            timeline = [f"{month.month}: {month.count}" for month in group.timeline]
-        click.secho(", ".join(timeline), dim=True)
-    for hit in group.hits:
-        origin = plain(" ".join(filter(None, ((hit.published or "")[:10], hit.site))))
-        others = hit.reprints.site_count - bool(hit.site) if hit.reprints else 0
-        also = f" (also at {counted(others, 'site')})" if others else ""
-        click.echo(f"  {origin}  {_marked(hit.title, hit.title_highlights)}{also}")
-        if hit.snippet != hit.title:
-            click.echo(f"    {_marked(hit.snippet, hit.highlights)}")
-
-
-def _marked(text: str, spans: list[Span]) -> str:
-    text = plain(text)
-    for start, end in reversed(spans):
-        text = text[:start] + click.style(text[start:end], fg="yellow") + text[end:]
-    return text
 
 
 @click.command()
@@ -127,7 +85,7 @@ def trending(session: Session, /, as_json: bool, **options: Any) -> None:
         return
     click.echo(f"{found.first} to {found.last}" if found.last else "No dated page matches.")
     for story in found.stories:
-        _print_group(story)
+        print_group(story)
 
 
 COMMANDS = (search, topic, trending)

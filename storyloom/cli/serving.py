@@ -7,9 +7,9 @@ import click
 from msgspec.structs import replace
 
 from storyloom.api import Storyloom
-from storyloom.cli.ingest import summary
 from storyloom.cli.jobs import job_summary
 from storyloom.config import Config, IndexSettings
+from storyloom.toolkit.printing import index_summary
 from storyloom.toolkit.terminal import Session, pass_session, tell
 
 DEMO_FOLDER = "storyloom-demo"
@@ -68,7 +68,7 @@ def demo(session: Session, host: str | None, port: int | None) -> None:
     )
     with Storyloom(config=config) as loom:
         indexed = loom.index(str(files("storyloom") / "sample"))
-        tell(f"Invented sample news in {folder}: {summary(indexed)}")
+        tell(f"Invented sample news in {folder}: {index_summary(indexed)}")
         for report in loom.run():
             tell(job_summary(report))
     _serve(config, host, port, ("/search?q=port", "/search?q=台风", "/api/search?q=port"))

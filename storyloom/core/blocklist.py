@@ -7,7 +7,6 @@ from typing import Literal, TypeAlias
 import msgspec
 
 from storyloom.config import Config
-from storyloom.jobs.job import polling
 from storyloom.model import SECONDS_PER_DAY, Page
 from storyloom.store.protocol import Store
 
@@ -26,7 +25,9 @@ def retention_cutoff(config: Config) -> int | None:
     return int(time.time()) - days * SECONDS_PER_DAY if days else None
 
 
-def refusals(store: Store, config: Config, pages: Sequence[Page]) -> dict[str, str]:
+def refusals(
+    store: Store, config: Config, pages: Sequence[Page], *, from_source: bool
+) -> dict[str, str]:
     """The reason for each page that is to be left out."""
     sites = list({page.site for page in pages if page.site})
     keys = [
@@ -35,7 +36,7 @@ def refusals(store: Store, config: Config, pages: Sequence[Page]) -> dict[str, s
         f"{AGE_KEY}=blocked",
     ]
     bars = {key: msgspec.json.decode(data) for key, data in store.records(BARS_SHELF, keys).items()}
-    in_force = ("deleted", "blocked") if polling.get() else ("blocked",)
+    in_force = ("deleted", "blocked") if from_source else ("blocked",)
     cutoffs = {bar: bars.get(f"{AGE_KEY}={bar}") for bar in in_force}
     cutoffs["older than `index.retention_days`"] = retention_cutoff(config)
     reasons = {}

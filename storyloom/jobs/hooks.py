@@ -5,14 +5,15 @@ from typing import TYPE_CHECKING
 import pluggy
 
 from storyloom.config import Config
+from storyloom.core.base import Core
 from storyloom.indexer.analysis import Analyser
 from storyloom.indexer.records import Reader
 from storyloom.jobs.job import Algorithm, Job
+from storyloom.jobs.offers import MenuLink, Panel, Table
 
 if TYPE_CHECKING:
+    from click import Command
     from flask import Blueprint
-
-    from storyloom.api import Storyloom
 
 PROJECT = "storyloom"
 hookspec = pluggy.HookspecMarker(PROJECT)
@@ -42,5 +43,30 @@ def register_algorithms(config: Config) -> list[Algorithm]:
 
 
 @hookspec
-def register_routes(loom: "Storyloom") -> "list[Blueprint]":
+def register_settings(config: Config) -> list[Table]:
+    """Top-level tables of the config."""
+
+
+@hookspec
+def register_commands(config: Config) -> "list[Command]":
+    """Click commands for the command line."""
+
+
+@hookspec
+def register_routes(loom: Core) -> "list[Blueprint]":
     """Flask blueprints to serve beside the API."""
+
+
+@hookspec
+def register_pages(loom: Core) -> "list[Blueprint]":
+    """Flask blueprints of web pages, which get signing in, checked forms and error pages."""
+
+
+@hookspec
+def register_menu_links(loom: Core) -> list[MenuLink]:
+    """Links in the main or the admin menu."""
+
+
+@hookspec
+def register_panels(loom: Core) -> list[Panel]:
+    """Parts of the core's pages."""

@@ -1,26 +1,25 @@
 """Offline jobs and clustering algorithms, as a plugin declares them."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 from msgspec import Struct
-from numpy.typing import ArrayLike
 
 from storyloom.config import Settings
+from storyloom.core.base import Core
 from storyloom.errors import ConfigError
 from storyloom.model import PageState, StoredPage
 from storyloom.store.protocol import Among, Outcome
 
 if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
     from storyloom.algorithms.corpus import Corpus
     from storyloom.algorithms.matrices import Indices
-    from storyloom.api import Storyloom
+
 
 Value = TypeVar("Value")
-#: True inside a source job, whose pages are held to more than those that a person hands in.
-polling: ContextVar[bool] = ContextVar("polling", default=False)
 
 
 class Algorithm(Struct):
@@ -55,16 +54,22 @@ class Job(Struct):
     is_source: bool = False
     schedule: str = "1m"  # unless `[schedule]` says otherwise
     # Lines for `storyloom status`, about whatever an admin should look at.
-    warnings: "Callable[[Storyloom], list[str]] | None" = None
+    warnings: Callable[[Core], list[str]] | None = None
 
 
 class JobContext:
     """A job reads from the store. What it saves is written only if it ends without an error."""
 
     def __init__(
-        self, job: Job, settings: Any, loom: "Storyloom", changed: list[PageState]
+        self,
+        job: Job,
+        settings: Any,
+        loom: Core,
+        algorithms: Mapping[str, ReadyAlgorithm],
+        changed: list[PageState],
     ) -> None:
-        self.settings, self.loom = settings, loom
+        self.settings, self._algorithms = settings, algorithms
+        self.loom = loom.as_source() if job.is_source else loom
         self.store, self.config = loom.store, loom.config
         self.full = False
         self.changed = changed
@@ -99,7 +104,7 @@ class JobContext:
         self.outcome.records[shelf or self._shelf, key] = data
 
     def algorithm(self, name: str) -> ReadyAlgorithm:
-        return find_algorithm(self.loom.registry.algorithms, name)
+        return find_algorithm(self._algorithms, name)
 
 
 def find_algorithm(algorithms: Mapping[str, ReadyAlgorithm], name: str) -> ReadyAlgorithm:

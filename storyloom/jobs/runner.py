@@ -4,31 +4,27 @@ import logging
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
-from contextvars import copy_context
 from graphlib import CycleError, TopologicalSorter
-from typing import TYPE_CHECKING
 
 import msgspec
 
+from storyloom.core.base import Core
 from storyloom.errors import BusyError, InputError, PluginError, StoreError, StoryloomError
-from storyloom.jobs.job import Job, JobContext, find_algorithm, polling
-from storyloom.jobs.registry import blamed
+from storyloom.jobs.job import Job, JobContext, find_algorithm
+from storyloom.jobs.registry import Registry, blamed
 from storyloom.jobs.run_log import JobReport, log_run, now
 from storyloom.store.lease import leased
 from storyloom.store.protocol import CLUSTERING_JOB, Fence, Outcome
-
-if TYPE_CHECKING:
-    from storyloom.api import Storyloom
 
 VERSIONS_SHELF = "job.versions"
 logger = logging.getLogger(__name__)
 
 
 class Runner:
-    def __init__(self, loom: "Storyloom", *, wait: bool = True) -> None:
+    def __init__(self, loom: Core, registry: Registry, *, wait: bool = True) -> None:
         """Without `wait`, a job that another process is running is skipped."""
         self._wait = wait
-        self._loom, self._store, self._registry = loom, loom.store, loom.registry
+        self._loom, self._store, self._registry = loom, loom.store, registry
 
     def run(self, names: Sequence[str], full: bool, algorithm: str | None) -> list[JobReport]:
         """Run the named jobs, or all, after the jobs that they require."""
@@ -62,7 +58,9 @@ class Runner:
         """Change a job's results by hand, as a run of it that handles no page."""
         job = self._registry.jobs[name]
         with self._leased(job) as fence, self._store.writing():
-            context = JobContext(job, self._registry.job_settings[name], self._loom, [])
+            context = JobContext(
+                job, self._registry.job_settings[name], self._loom, self._registry.algorithms, []
+            )
             yield context
             self._commit(context, job, fence)
 
@@ -90,7 +88,7 @@ class Runner:
         self, job: Job, settings: object, full: bool, fence: Fence, report: JobReport
     ) -> None:
         changed = [] if job.is_source else self._store.pending(job.name)
-        context = JobContext(job, settings, self._loom, changed)
+        context = JobContext(job, settings, self._loom, self._registry.algorithms, changed)
         with blamed(f"job `{job.name}`"):
             version = msgspec.json.encode([settings, job.version and job.version(context)])
         context.full = full or version != self._store.records(VERSIONS_SHELF, [job.name]).get(
@@ -102,7 +100,7 @@ class Runner:
         if not job.moves_pages:  # moves wait for one another, so that a page is rewritten once
             self._store.publish()
         with blamed(f"job `{job.name}`"):
-            copy_context().run(_perform, job, context)
+            job.run(context)
         if context.full:  # should the commit die half way, the next run is a full one too
             self._store.commit(Outcome(job.name, records={place: None}, fence=fence))
         self._commit(context, job, fence)
@@ -121,11 +119,6 @@ class Runner:
             other.name for other in self._registry.jobs.values() if job.name in other.requires
         ]
         self._store.commit(outcome)
-
-
-def _perform(job: Job, context: JobContext) -> None:
-    polling.set(job.is_source)
-    job.run(context)
 
 
 def in_order(jobs: Mapping[str, Job], names: Sequence[str]) -> list[Job]:

@@ -2,23 +2,24 @@
 
 import logging
 import secrets
+from collections.abc import Callable
 from datetime import datetime
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from storyloom.errors import BusyError, NotFoundError, StoryloomError
+from storyloom.jobs.host import PluginHost
 from storyloom.jobs.run_log import JobReport, now
 from storyloom.store.lease import leased
 from storyloom.store.protocol import Store
 from storyloom.store.records import read_record, update_record
 
-if TYPE_CHECKING:
-    from storyloom.api import Storyloom
-
 _SHELF, _KEY, _LEASE = "job.tasks", "all", "tasks"
 KEPT_TASKS, MOST_WAITING, _MOST_ATTEMPTS = 100, 20, 3
+# Takes a function to tell of the pages done so far, and returns the runs that followed.
+Reindex = Callable[[Callable[[int], None]], list[JobReport]]
 logger = logging.getLogger(__name__)
 
 
@@ -68,7 +69,7 @@ def queue_task(store: Store, kind: Literal["run", "reindex"], jobs: list[str], f
     return same(update_record(store, _SHELF, _KEY, list[Task], add))[0]
 
 
-def work_off(loom: "Storyloom") -> None:
+def work_off(loom: PluginHost, reindex: Reindex) -> None:
     """Do the waiting tasks, oldest first. One left running by a dead process starts again."""
     store = loom.store
 
@@ -79,10 +80,10 @@ def work_off(loom: "Storyloom") -> None:
         with leased(store, _LEASE, loom.config.schedule.lease_seconds, wait=False) as fence:
             while tasks := waiting():
                 fence.check()
-                _perform(loom, tasks[-1])
+                _perform(loom, tasks[-1], reindex)
 
 
-def _perform(loom: "Storyloom", task: Task) -> None:
+def _perform(loom: PluginHost, task: Task, reindex: Reindex) -> None:
     def save(**fields: object) -> None:
         def change(tasks: list[Task]) -> list[Task]:
             return [replace(each, **fields) if each.id == task.id else each for each in tasks]
@@ -94,7 +95,7 @@ def _perform(loom: "Storyloom", task: Task) -> None:
         if task.attempts >= _MOST_ATTEMPTS:
             raise StoryloomError(f"its process ended {task.attempts} times while doing it")
         if task.kind == "reindex":
-            reports = loom.admin.reindex(lambda pages: save(pages_done=pages)).runs
+            reports = reindex(lambda pages: save(pages_done=pages))
         else:
             reports = loom.run(*task.jobs, full=task.full)
         error = next((report.error for report in reports if report.error), None)

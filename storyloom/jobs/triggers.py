@@ -2,26 +2,24 @@
 
 import re
 from datetime import datetime, timedelta, tzinfo
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from storyloom.errors import ConfigError
-
-if TYPE_CHECKING:
-    from storyloom.api import Storyloom
+from storyloom.jobs.host import PluginHost
 
 _INTERVAL = re.compile(r"(\d{1,6}) ?([smhd])")
 _UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 _WEEKDAYS = ("sun", "mon", "tue", "wed", "thu", "fri", "sat", "sun")
 
 
-def schedules(loom: "Storyloom") -> dict[str, str]:
+def schedules(loom: PluginHost) -> dict[str, str]:
     jobs, given = loom.registry.jobs, loom.config.schedule.jobs
-    for name in given.keys() - jobs.keys():
+    for name in given.keys() - jobs.keys() - {*loom.config.disabled_plugins}:
         raise ConfigError(f"`schedule.jobs.{name}` is unknown; there are: {', '.join(jobs)}")
     return {name: given.get(name, job.schedule) for name, job in jobs.items()}
 
 
-def triggers(loom: "Storyloom") -> dict[str, Any]:
+def triggers(loom: PluginHost) -> dict[str, Any]:
     """An APScheduler trigger for each job that is not off."""
     found = {}
     for name, schedule in schedules(loom).items():

@@ -3,24 +3,29 @@
 import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import quote
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 
-from storyloom.config import Config, FollowSettings
+from storyloom.config import ClusterSettings, Config, check_settings
+from storyloom.core.base import Core
 from storyloom.errors import StoreError, StoryloomError
-from storyloom.plugins import Job, JobContext, hookimpl
+from storyloom.plugins import Job, JobContext, Table, hookimpl
 from storyloom.store.records import read_record, update_record
-
-if TYPE_CHECKING:
-    from storyloom.api import Storyloom
 
 CURSORS_SHELF = "sources.follow"
 # A change may become searchable after later ones have, so the last minutes are read again.
 _OVERLAP_MILLISECONDS = 5 * 60_000
 _AT_ONCE, _SCROLL, _SHOWN_REFUSALS = 2000, "10m", 5
+
+
+class FollowSettings(ClusterSettings, frozen=True, kw_only=True):
+    index: str
+    changed_at: str
+    query: dict[str, Any] = field(default_factory=dict)
+    fields: dict[str, str] = field(default_factory=dict)
 
 
 class Cursor(Struct):
@@ -29,9 +34,14 @@ class Cursor(Struct):
     refused: list[str] = []
 
 
+def _sources(config: Config) -> dict[str, FollowSettings]:
+    tables = config.tables.get("follow", {}).items()
+    return {name: check_settings(each, FollowSettings, f"`follow.{name}`") for name, each in tables}
+
+
 def _follow_all(context: JobContext) -> None:
     errors = []
-    for name, source in context.config.follow.items():
+    for name, source in _sources(context.config).items():
         try:
             _follow(context, name, source)
         except StoryloomError as error:
@@ -108,12 +118,17 @@ def _at(value: Any, path: str) -> Any:
     return value[path] if path in value else _at(value.get(first), rest)
 
 
-def _warnings(loom: "Storyloom") -> list[str]:
+def _warnings(loom: Core) -> list[str]:
     return [
         f"`follow.{name}` refused {refusal}"
-        for name in loom.config.follow
+        for name in _sources(loom.config)
         for refusal in read_record(loom.store, CURSORS_SHELF, name, Cursor).refused
     ]
+
+
+@hookimpl
+def register_settings() -> list[Table]:
+    return [Table("follow", dict[str, Any])]  # `_sources` checks each, to name it in an error
 
 
 @hookimpl
@@ -126,4 +141,4 @@ def register_jobs(config: Config) -> list[Job]:
         schedule="30s",
         warnings=_warnings,
     )
-    return [job] if config.follow else []
+    return [job] if _sources(config) else []

@@ -8,7 +8,6 @@ from storyloom.config import Config, TextSettings
 from storyloom.errors import ConfigError
 from storyloom.model import Analysis, Page
 from storyloom.plugins import Analyser, hookimpl
-from storyloom.text.analyser import load_analyser
 
 # Raise this whenever a page would be analysed otherwise, so that admins are told to reindex.
 ANALYSIS_VERSION = 1
@@ -33,9 +32,11 @@ def text_version(settings: TextSettings) -> str:
 
 
 def _analyse(settings: TextSettings, page: Page, _: Analysis) -> Analysis:
+    from storyloom.text.analyser import load_analyser
+
     return load_analyser(settings)(page)
 
 
 @hookimpl
 def register_analysers(config: Config) -> list[Analyser]:
-    return [Analyser("text", partial(_analyse, config.text))]
+    return [Analyser("text", partial(_analyse, config.text), partial(text_version, config.text))]

@@ -3,14 +3,12 @@
 import re
 from functools import partial
 
-from flask import Flask, Response
+from flask import Blueprint, Flask, Response
 from flask_cors import CORS
 from werkzeug.routing import PathConverter
 
 from storyloom.api import Storyloom
 from storyloom.jobs.registry import blamed
-from storyloom.plugins.feeds.routes import feeds_api
-from storyloom.plugins.stories.routes import cluster_api
 from storyloom.server.api.admin import admin_api
 from storyloom.server.api.atom import atom_api
 from storyloom.server.api.downloads import download_api
@@ -22,6 +20,7 @@ from storyloom.server.http.reference import reference
 from storyloom.server.http.replies import error_reply
 from storyloom.server.http.typed import serve_typed_views
 from storyloom.server.web.front_end import add_front_end, error_page, wants_page
+from storyloom.server.web.rendering import TemplatingApp
 
 MAX_BODY_BYTES = 64_000_000
 
@@ -40,7 +39,7 @@ def _on_error(error: Exception) -> Response:
 def create_app(loom: Storyloom | None = None) -> Flask:
     loom = loom or Storyloom()
     settings = loom.config.server
-    app = Flask(__name__, static_folder="web/static")
+    app = TemplatingApp(loom)
     app.url_map.merge_slashes = False
     app.url_map.converters["id"] = IdConverter
     app.register_error_handler(Exception, _on_error)
@@ -55,12 +54,12 @@ def create_app(loom: Storyloom | None = None) -> Flask:
             for origin in origins
         ]
         CORS(app, resources="/api/*", origins=exact, always_send=False)
-    for routes in (search_api, cluster_api, atom_api, download_api):
+    for routes in (search_api, atom_api, download_api):
         app.register_blueprint(routes(loom))
-    for plugin, blueprint in loom.registry.call("register_routes", loom=loom):
+    for plugin, blueprint in loom.registry.call("register_routes", Blueprint, loom=loom):
         with blamed(f"plugin `{plugin}`"):
             app.register_blueprint(blueprint)
-    for routes in (admin_api, feeds_api, monitoring):
+    for routes in (admin_api, monitoring):
         app.register_blueprint(routes(loom))
     app.register_blueprint(reference(app, settings))
     add_front_end(app, loom)

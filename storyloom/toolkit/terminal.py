@@ -8,23 +8,31 @@ from functools import cached_property
 import click
 import msgspec
 
-from storyloom.api import Storyloom
 from storyloom.config import Config, load_config
+from storyloom.jobs.host import PluginHost
+from storyloom.jobs.registry import Registry
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 class Session:
-    def __init__(self, config_file: str | None, data: str | None) -> None:
-        self._config_file, self.data = config_file, data
+    """What a command is handed. Nothing is read or opened until it is asked for."""
+
+    def __init__(self, config_file: str | None, data: str | None, host: type[PluginHost]) -> None:
+        self._config_file, self.data, self._host = config_file, data, host
 
     @cached_property
     def config(self) -> Config:
         return load_config(self._config_file, self.data)
 
     @cached_property
-    def loom(self) -> Storyloom:
-        return click.get_current_context().with_resource(Storyloom(config=self.config))
+    def registry(self) -> Registry:
+        """The plugins, for a command that needs no store."""
+        return Registry(self.config)
+
+    @cached_property
+    def loom(self) -> PluginHost:
+        return click.get_current_context().with_resource(self._host(config=self.config))
 
 
 pass_session = click.make_pass_decorator(Session)

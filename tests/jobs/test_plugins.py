@@ -1,3 +1,4 @@
+import json
 import shutil
 import subprocess
 import sys
@@ -5,21 +6,32 @@ import types
 
 import pytest
 
+from storyloom import plugins
 from storyloom.errors import PluginError
-from storyloom.plugins import Algorithm, Analyser, Job, hookimpl
+from storyloom.plugins import Algorithm, Analyser, Job, Panel, hookimpl
+from storyloom.server.app import create_app
 from tests.support import ROOT, SAMPLE, Cli, groups_of
 
 
 @pytest.fixture
-def with_plugin(open_loom, monkeypatch):
-    def with_plugin(**offers):
+def with_hooks(open_loom, monkeypatch):
+    def with_hooks(**hooks):
         module = types.ModuleType("homemade")
-        for hook, offered in offers.items():
-            setattr(module, f"register_{hook}", hookimpl(lambda *, offered=offered: offered))
+        vars(module).update(hooks)
         monkeypatch.setitem(sys.modules, "homemade", module)
         return open_loom(plugins=["homemade"])
 
-    return with_plugin
+    return with_hooks
+
+
+@pytest.fixture
+def with_plugin(with_hooks):
+    def offering(offered):
+        return hookimpl(lambda: offered)
+
+    return lambda **offers: with_hooks(
+        **{f"register_{hook}": offering(offered) for hook, offered in offers.items()}
+    )
 
 
 def fail(*_):
@@ -51,10 +63,77 @@ def test_the_example_plugin_installs_and_runs(tmp_path):
     assert [report["job"] for report in cli.json("run", "tickers")] == ["stories", "tickers"]
     with cli.serving() as http:
         assert {name: len(ids) for name, ids in http.get("/api/tickers").items()} == {"$ACME": 2}
+        stories = cli("tickers").stdout
+        assert json.loads(stories) == http.get("/api/tickers")
+        status, headers, page = http.send("GET", "/tickers?hl=zh")
+        assert (status, "Content-Security-Policy" in headers) == (200, True)
+        assert '<a href="/tickers">股票代码</a>' in page.decode() and b"$ACME" in page
+        assert b"<h2>Tickers" in http.send("GET", f"/story/{json.loads(stories)['$ACME'][0]}")[2]
         cli("run", "--algorithm", "by-ticker")
         assert [group["size"] for group in http.get("/api/search", entity="$ACME")["groups"]] == [2]
         assert http.get("/api/tickers") == {}
     assert "tickers: reader wire" in cli("plugins").stdout
+    assert "each ticker's stories" in cli("--help").stdout
+
+
+def test_the_released_example_runs_from_beside_the_config(cli, tmp_path):
+    (tmp_path / "etc").mkdir()
+    shutil.copy(ROOT / "tests/data/released_tickers.py", tmp_path / "etc")
+    (tmp_path / "etc/config.toml").write_text('plugins = ["released_tickers"]')
+    (tmp_path / "day.wire").write_text("2021-03-01|$ACME opens a mine")
+    cli.environment["STORYLOOM_CONFIG"] = "etc/config.toml"
+    cli("index", "day.wire")
+    cli("run", "tickers", "--algorithm", "by-ticker")
+    with cli.serving() as http:
+        assert list(http.get("/api/tickers")) == ["$ACME"]
+
+
+def test_hooks_are_dispatched_by_pluggy(with_hooks):
+    def wrapper():
+        results = yield
+        return [*results, [Job("wrapped", fail)]]
+
+    loom = with_hooks(
+        register_analysers=hookimpl(lambda: [Analyser("early", fail)], tryfirst=True),
+        register_jobs=hookimpl(wrapper, wrapper=True),
+    )
+    assert list(loom.registry.analysers) == ["early", "text"]
+    assert loom.registry.describe()[-1].offers == ["analyser early", "job wrapped"]
+
+
+def test_a_failing_hook_names_its_plugin(with_hooks):
+    with pytest.raises(PluginError, match="plugin `homemade` failed: ZeroDivisionError"):
+        with_hooks(register_jobs=hookimpl(lambda: fail())).run()
+
+
+def test_a_failing_panel_is_left_out_and_logged(with_plugin, caplog):
+    client = create_app(with_plugin(panels=[Panel("empty", "any.html", fail)])).test_client()
+    assert "no news here yet" in client.get("/").text
+    assert "plugin `homemade`" in caplog.text
+
+
+def test_deleted_pages_return_by_hand_but_not_through_a_source(with_plugin):
+    page = {"id": "a", "title": "Walrus seen"}
+    loom = with_plugin(jobs=[Job("poll", lambda context: context.loom.add([page]), is_source=True)])
+    loom.run("poll")
+    assert loom.admin.delete(["a"]).pages == 1
+    assert loom.run("poll")[0].succeeded and loom.store.count() == 0
+    assert loom.add([page]).added == 1
+
+
+@pytest.mark.parametrize("off", ["feeds", "interests"])
+def test_the_rest_runs_with_a_plugin_switched_off(cli, tmp_path, off):
+    settings = (ROOT / "config.toml").read_text()
+    switched = settings.replace("disabled_plugins = []", f"disabled_plugins = ['{off}']")
+    (tmp_path / "config.toml").write_text(switched)
+    cli("index", SAMPLE)
+    jobs = {report["job"] for report in cli.json("run")}
+    assert {"feeds", "stories", "topics", "interests"} - jobs == {off}
+    assert "No such command" in cli(off, status=2).stderr
+
+
+def test_every_public_name_is_there():
+    assert all(getattr(plugins, name) for name in plugins.__all__)
 
 
 def test_a_failing_job_is_named_and_keeps_its_last_results(with_plugin):

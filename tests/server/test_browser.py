@@ -8,7 +8,7 @@ from urllib.parse import quote
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from storyloom.jobs.tasks import work_off
+from storyloom.scheduler import do_tasks
 from tests.newsroom import HOSTILE_ID, HOSTILE_SITE, MARKUP, TOKEN, newsroom
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome")
@@ -161,7 +161,7 @@ def test_the_admin_pages(page, http):
     for button, rows in (("Run all plugins", 1), ("Reindex", 2)):
         page.get_by_role("button", name=button).click()
         expect(page.locator("#tasks .queued")).to_be_visible()
-        work_off(http.loom)
+        do_tasks(http.loom)
         expect(page.locator("#tasks .done")).to_have_count(rows)  # with no reload
 
     page.locator(".tabs").get_by_role("link", name="Feeds").click()

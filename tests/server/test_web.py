@@ -7,8 +7,10 @@ import pytest
 import requests
 from babel.messages.extract import extract_from_dir
 from babel.messages.pofile import read_po
+from msgspec.structs import replace
 
 from storyloom import Storyloom
+from storyloom.config import ServerSettings
 from storyloom.jobs.tasks import list_tasks
 from storyloom.server.app import create_app
 from tests.engines import both_stores
@@ -117,9 +119,14 @@ def test_empty_and_error_pages_say_what_to_do(visitor, path, status, advice):
 
 
 @both_stores
-def test_every_link_leads_to_a_page(sample):
+@pytest.mark.parametrize("off", [(), ("interests",), ("feeds",)])
+def test_every_link_leads_to_a_page(sample, off):
     """Under a path of a larger site, and in Chinese. One address of each shape is followed."""
-    client, waiting, shapes = create_app(sample).test_client(), ["/news/"], set()
+    config = replace(sample.config, disabled_plugins=off, server=ServerSettings(admin_token=TOKEN))
+    app, waiting, shapes = create_app(Storyloom(config=config)), ["/news/"], set()
+    app.testing = True  # so that an undefined name or a failing panel is an error
+    client = app.test_client()
+    client.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {TOKEN}"
     while waiting:
         address = waiting.pop()
         assert address.startswith("/news/")
@@ -138,20 +145,34 @@ def test_every_link_leads_to_a_page(sample):
             if shape not in shapes and len(names) < 4 and not slow and not names & {"hl", "theme"}:
                 shapes.add(shape)
                 waiting.append(f"{path}?{query}")
-    assert {"/news/story", "/news/topic", "/news/site"} < {path for path, _ in shapes}
+    paths = {path for path, _ in shapes}
+    assert {"/news/story", "/news/topic", "/news/site", "/news/admin/corrections"} < paths
+    assert ("/news/admin/feeds" in paths) == ("feeds" not in off)
+    assert ("/news/coverage/reports" in paths) == ("interests" not in off)
     assert "没有匹配的报道" in client.get(f"/search?{urlencode({'q': 'zebra', 'hl': 'zh'})}").text
 
 
-def test_the_chinese_catalogue_is_whole():
+def translated(folder):
+    messages = set()
+    for path in folder.glob("zh*.po"):
+        with path.open("rb") as file:
+            catalogue = read_po(file)
+        assert all(message.string and all(message.string) for message in catalogue)
+        assert not list(catalogue.check())
+        messages |= {message.id for message in catalogue if message.id}
+    return messages
+
+
+@pytest.mark.parametrize(
+    "folder", [WEB, *sorted(ROOT.glob("storyloom/plugins/[a-z]*/"))], ids=lambda path: path.name
+)
+def test_the_chinese_catalogue_is_whole(folder):
     methods = [("**.py", "python"), ("**.html", "jinja2.ext:babel_extract")]
-    keywords = {"_": None, "gettext": None, "ngettext": (1, 2), "translatable": None}
-    found = extract_from_dir(WEB, methods, {"**.html": {"silent": "false"}}, keywords)
+    keywords = dict.fromkeys(("_", "gettext", "translatable")) | {"ngettext": (1, 2)}
+    options = {"**.html": {"silent": "false"}}
+    found = extract_from_dir(folder, methods, options, keywords | {"MenuLink": (2,)})
     used = {message if isinstance(message, str) else message[:2] for _, _, message, *_ in found}
-    with (WEB / "zh.po").open("rb") as file:
-        catalogue = read_po(file)
-    assert {message.id for message in catalogue if message.id} == used
-    assert all(message.string and all(message.string) for message in catalogue)
-    assert not list(catalogue.check())
+    assert translated(folder) <= used <= translated(folder) | translated(WEB)
 
 
 def test_pages_with_next_to_nothing_are_shown(loom):

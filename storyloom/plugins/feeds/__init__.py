@@ -1,7 +1,14 @@
-"""The `feeds` job, which polls the feeds that are due."""
+"""Follow feeds: the job that polls them, and the commands, routes and pages that keep the list."""
 
-from storyloom.plugins import Job, JobContext, hookimpl
-from storyloom.plugins.feeds.subscriptions import FEEDS_JOB, Feeds, FeedsSettings
+from typing import TYPE_CHECKING
+
+from storyloom.plugins import Job, JobContext, MenuLink, Panel, PluginHost, hookimpl
+from storyloom.plugins.feeds.service import Feeds
+from storyloom.plugins.feeds.subscriptions import FEEDS_JOB, FeedsSettings
+
+if TYPE_CHECKING:
+    from click import Command
+    from flask import Blueprint
 
 
 def _poll(context: JobContext) -> None:
@@ -22,4 +29,38 @@ def register_jobs() -> list[Job]:
             is_source=True,
             warnings=lambda loom: Feeds(loom).warnings(),
         )
+    ]
+
+
+@hookimpl
+def register_commands() -> "list[Command]":
+    from storyloom.plugins.feeds.commands import feeds
+
+    return [feeds]
+
+
+@hookimpl
+def register_routes(loom: PluginHost) -> "list[Blueprint]":
+    from storyloom.plugins.feeds.routes import feeds_api
+
+    return [feeds_api(loom)]
+
+
+@hookimpl
+def register_pages(loom: PluginHost) -> "list[Blueprint]":
+    from storyloom.plugins.feeds.pages import feed_pages
+
+    return [feed_pages(loom)]
+
+
+@hookimpl
+def register_menu_links() -> list[MenuLink]:
+    return [MenuLink("/admin/feeds", "Feeds", "admin")]
+
+
+@hookimpl
+def register_panels(loom: PluginHost) -> list[Panel]:
+    return [
+        Panel("admin", "feed_count.html", lambda _: {"feeds": Feeds(loom).all()}, aside=True),
+        Panel("empty", "feed_hint.html"),
     ]

@@ -2,13 +2,15 @@
 
 import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 from msgspec.structs import asdict
 
-from storyloom.cli.ingest import summary
 from storyloom.errors import InputError
+from storyloom.plugins.feeds.service import Feeds
+from storyloom.plugins.feeds.subscriptions import Feed, PollReport
+from storyloom.toolkit.printing import index_summary
 from storyloom.toolkit.terminal import (
     Session,
     counted,
@@ -18,9 +20,6 @@ from storyloom.toolkit.terminal import (
     print_json,
     tell,
 )
-
-if TYPE_CHECKING:
-    from storyloom.plugins.feeds.subscriptions import Feed, PollReport
 
 
 @click.group()
@@ -48,16 +47,16 @@ def add(
     refused = False
     for place, wanted in _wanted(session, names):
         try:
-            feed = session.loom.feeds.add(**wanted, full_text=full_text, every_minutes=every)
+            feed = Feeds(session.loom).add(**wanted, full_text=full_text, every_minutes=every)
             added[feed.id] = feed
         except InputError as error:
             refused = True
             tell(f"{place}{error}")
     if not as_json:
         click.echo(f"Following {counted(len(added), 'feed')}.")
-    report = session.loom.feeds.poll([] if no_poll else list(added.values()))
+    report = Feeds(session.loom).poll([] if no_poll else list(added.values()))
     if as_json:
-        print_json([_shown(session.loom.feeds.get(feed)) for feed in added])
+        print_json([_shown(Feeds(session.loom).get(feed)) for feed in added])
     elif report.polled:
         _print_report(report)
     sys.exit(refused)
@@ -83,7 +82,7 @@ def _wanted(session: Session, names: tuple[str, ...]) -> Iterator[tuple[str, dic
 @pass_session
 def list_feeds(session: Session, as_json: bool) -> None:
     """Show each feed and how its last poll went."""
-    found = session.loom.feeds.all()
+    found = Feeds(session.loom).all()
     if as_json:
         print_json([_shown(feed) for feed in found])
         return
@@ -109,8 +108,8 @@ def list_feeds(session: Session, as_json: bool) -> None:
 @pass_session
 def remove(session: Session, names: tuple[str, ...]) -> None:
     """Stop polling feeds. Their pages stay."""
-    for feed_id in dict.fromkeys(session.loom.feeds.get(name).id for name in names):
-        click.echo(plain(f"Removed {session.loom.feeds.remove(feed_id).shown_url}"))
+    for feed_id in dict.fromkeys(Feeds(session.loom).get(name).id for name in names):
+        click.echo(plain(f"Removed {Feeds(session.loom).remove(feed_id).shown_url}"))
 
 
 @feeds.command()
@@ -119,7 +118,7 @@ def remove(session: Session, names: tuple[str, ...]) -> None:
 @pass_session
 def poll(session: Session, names: tuple[str, ...], as_json: bool) -> None:
     """Poll feeds now, due or not; all of them by default."""
-    known = session.loom.feeds
+    known = Feeds(session.loom)
     report = known.poll([known.get(name) for name in dict.fromkeys(names)] or known.all())
     if as_json:
         print_json(report)
@@ -128,14 +127,11 @@ def poll(session: Session, names: tuple[str, ...], as_json: bool) -> None:
     sys.exit(bool(report.errors))
 
 
-def _shown(feed: "Feed") -> dict[str, Any]:
+def _shown(feed: Feed) -> dict[str, Any]:
     return asdict(feed) | {"url": feed.shown_url}
 
 
-def _print_report(report: "PollReport") -> None:
+def _print_report(report: PollReport) -> None:
     for url, cause in report.errors.items():
         tell(f"{url}: {cause}. It stays on the list, and will be tried again.")
-    click.echo(f"Polled {counted(report.polled, 'feed')}: {summary(report.pages)}")
-
-
-COMMANDS = (feeds,)
+    click.echo(f"Polled {counted(report.polled, 'feed')}: {index_summary(report.pages)}")

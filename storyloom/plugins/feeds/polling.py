@@ -13,9 +13,8 @@ from msgspec.structs import replace
 from storyloom.errors import InputError
 from storyloom.indexer.fetch_errors import FetchError
 from storyloom.indexer.report import IndexReport
-from storyloom.jobs.job import polling
 from storyloom.plugins.feeds.crawler import Crawler
-from storyloom.plugins.feeds.subscriptions import ENTRIES_SHELF, Feed, Feeds, PollReport
+from storyloom.plugins.feeds.subscriptions import ENTRIES_SHELF, Feed, PollReport, Subscriptions
 from storyloom.plugins.feeds.visit import Seen, Visit, visit
 
 _THREADS = 32
@@ -24,8 +23,7 @@ _decode_seen = msgspec.json.Decoder(list[Seen]).decode
 logger = logging.getLogger(__name__)
 
 
-def poll(feeds: Feeds, wanted: Sequence[Feed]) -> PollReport:
-    polling.set(True)  # by hand too, a poll must not bring back deleted pages
+def poll(feeds: Subscriptions, wanted: Sequence[Feed]) -> PollReport:
     store, settings = feeds.loom.store, feeds.settings
     crawler = Crawler(settings, feeds.loom.config.index.allowed_networks)
     memories = store.records(ENTRIES_SHELF, [feed.id for feed in wanted])
@@ -67,7 +65,7 @@ def _in_turn(feeds: Sequence[Feed]) -> list[Feed]:
     return sorted(feeds, key=place)
 
 
-def _index(feeds: Feeds, result: Visit, total: IndexReport) -> None:
+def _index(feeds: Subscriptions, result: Visit, total: IndexReport) -> None:
     # Another feed may have brought the same article, perhaps in full.
     present = feeds.loom.store.digests(result.first_glimpses)
     records = [record for record in result.records if record.fields["id"] not in present]
@@ -79,7 +77,7 @@ def _index(feeds: Feeds, result: Visit, total: IndexReport) -> None:
             logger.warning("%s", problem)
 
 
-def _note_success(feeds: Feeds, result: Visit, memory: bytes | None) -> None:
+def _note_success(feeds: Subscriptions, result: Visit, memory: bytes | None) -> None:
     """This comes after the pages are stored, so a crash repeats a poll and loses nothing."""
     learnt, now = result.feed, _now()
 
@@ -103,7 +101,7 @@ def _note_success(feeds: Feeds, result: Visit, memory: bytes | None) -> None:
         feeds.forget_entries(learnt.id)
 
 
-def _note_failure(feeds: Feeds, polled: Feed, cause: str, error: Exception) -> None:
+def _note_failure(feeds: Subscriptions, polled: Feed, cause: str, error: Exception) -> None:
     asked = error.retry_after if isinstance(error, FetchError) else 0
 
     def changed(feed: Feed | None) -> Feed | None:
@@ -128,5 +126,5 @@ def _now() -> datetime:
     return datetime.now(UTC).replace(microsecond=0)
 
 
-def _interval(feeds: Feeds, feed: Feed) -> timedelta:
+def _interval(feeds: Subscriptions, feed: Feed) -> timedelta:
     return timedelta(minutes=feed.every_minutes or feeds.settings.every_minutes)

@@ -7,13 +7,12 @@ from flask import Blueprint
 from msgspec import Meta, Struct, convert
 from msgspec.structs import asdict, replace
 
-from storyloom.api import Storyloom
-from storyloom.plugins import typed
+from storyloom.plugins import PluginHost, typed
+from storyloom.plugins.feeds.service import Feeds
 from storyloom.plugins.feeds.subscriptions import MAX_MINUTES, Feed
-from storyloom.server.api.admin import Request
 
 
-class NewFeed(Request):
+class NewFeed(Struct, forbid_unknown_fields=True, kw_only=True):
     url: Annotated[str, Meta(examples=["https://news.example/feed.xml"])]
     full_text: bool | None = None
     every_minutes: Annotated[int, Meta(ge=1, le=MAX_MINUTES)] | None = None
@@ -42,19 +41,19 @@ def _shown(feed: Feed) -> FeedStatus:
     return replace(convert(feed, FeedStatus, from_attributes=True), url=feed.shown_url)
 
 
-def follow(loom: Storyloom, wanted: NewFeed) -> Feed:
+def follow(loom: PluginHost, wanted: NewFeed) -> Feed:
     """The token is no key to the server's own network: that takes `index.allowed_networks`."""
-    return loom.feeds.add(**asdict(wanted), trusted=False)
+    return Feeds(loom).add(**asdict(wanted), trusted=False)
 
 
-def feeds_api(loom: Storyloom) -> Blueprint:
+def feeds_api(loom: PluginHost) -> Blueprint:
     routes = Blueprint("feeds", __name__, url_prefix="/api/admin")
 
     @routes.get("/feeds")
     @typed()
     def list_feeds() -> FeedList:
         """Each feed, and how its last poll went."""
-        return FeedList(list(map(_shown, loom.feeds.all())))
+        return FeedList(list(map(_shown, Feeds(loom).all())))
 
     @routes.post("/feeds")
     @typed()
@@ -66,6 +65,6 @@ def feeds_api(loom: Storyloom) -> Blueprint:
     @typed()
     def remove(feed_id: str) -> FeedStatus:
         """Stop polling a feed. Its pages stay."""
-        return _shown(loom.feeds.remove(feed_id))
+        return _shown(Feeds(loom).remove(feed_id))
 
     return routes

@@ -1,23 +1,20 @@
 """The list of feeds, each with how its polling stands."""
 
 import re
-from collections.abc import Callable, Sequence
-from contextvars import copy_context
+from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Annotated, cast
+from typing import Annotated, cast
 
 import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from storyloom.config import Settings
+from storyloom.core.base import Core
 from storyloom.errors import InputError, NotFoundError
 from storyloom.indexer.report import IndexReport
 from storyloom.indexer.urls import short_hash, web_link, without_password
 from storyloom.store.records import raw_record
-
-if TYPE_CHECKING:
-    from storyloom.api import Storyloom
 
 FEEDS_JOB = "feeds"
 FEEDS_SHELF, ENTRIES_SHELF = "sources.feeds", "sources.feed-entries"
@@ -61,15 +58,15 @@ class PollReport(Struct):
 _decode = msgspec.json.Decoder(Feed).decode
 
 
-class Feeds:
+class Subscriptions:
     """The feeds of one store. A feed is named by its URL or its id."""
 
-    def __init__(self, loom: "Storyloom") -> None:
-        self.loom, self._store = loom, loom.store
+    def __init__(self, loom: Core) -> None:
+        self.loom, self._store = loom.as_source(), loom.store
 
     @property
     def settings(self) -> FeedsSettings:
-        return cast(FeedsSettings, self.loom.registry.job_settings[FEEDS_JOB])
+        return self.loom.config.job_settings(FEEDS_JOB, FeedsSettings)
 
     def all(self) -> list[Feed]:
         feeds = map(_decode, self._store.records(FEEDS_SHELF).values())
@@ -132,14 +129,6 @@ class Feeds:
             new = msgspec.json.encode(feed) if feed else None
             if self._store.swap(FEEDS_SHELF, feed_id, old, new):
                 return feed
-
-    def poll(self, feeds: Sequence[Feed]) -> PollReport:
-        """Poll these now, due or not, and index what is new."""
-        if not feeds:
-            return PollReport()
-        from storyloom.plugins.feeds.polling import poll
-
-        return copy_context().run(poll, self, feeds)
 
     def warnings(self) -> list[str]:
         return [

@@ -1,16 +1,15 @@
-"""The `interests` job and routes: which site cares about which side of an event."""
+"""Which site cares about which side of an event: the job, and all that shows its results."""
 
 from typing import TYPE_CHECKING
 
 from storyloom.algorithms.interests.settings import InterestsSettings
-from storyloom.plugins import Job, hookimpl
+from storyloom.plugins import Job, Panel, PluginHost, hookimpl
 from storyloom.plugins.interests.records import JOB
 from storyloom.runtime.lazy import lazy
 
 if TYPE_CHECKING:
+    from click import Command
     from flask import Blueprint
-
-    from storyloom.api import Storyloom
 
 
 @hookimpl
@@ -29,7 +28,29 @@ def register_jobs() -> list[Job]:
 
 
 @hookimpl
-def register_routes(loom: "Storyloom") -> "list[Blueprint]":
-    from storyloom.plugins.interests.routes import interests_api
+def register_commands() -> "list[Command]":
+    from storyloom.plugins.interests.commands import interests
 
-    return [interests_api(loom.interests)]
+    return [interests]
+
+
+@hookimpl
+def register_routes(loom: PluginHost) -> "list[Blueprint]":
+    from storyloom.plugins.interests.routes import interests_api
+    from storyloom.plugins.interests.service import Interests
+
+    return [interests_api(Interests(loom))]
+
+
+@hookimpl
+def register_pages(loom: PluginHost) -> "list[Blueprint]":
+    from storyloom.plugins.interests.pages import coverage_pages
+
+    return [coverage_pages(loom)]
+
+
+@hookimpl
+def register_panels(loom: PluginHost) -> list[Panel]:
+    from storyloom.plugins.interests.pages import panels
+
+    return panels(loom)

@@ -95,6 +95,3 @@ def _answer(service: "Interests", view: str, values: dict[str, Any], has_event: 
         "topics": requests.TopicsRequest,
     }
     return getattr(service, view)(check_request(values, kinds.get(view, requests.Scope)))
-
-
-COMMANDS = (interests,)

@@ -2,13 +2,13 @@
 
 from contextlib import AbstractContextManager
 from functools import cache
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec.structs import replace
 
 from storyloom.algorithms.interests.settings import InterestsSettings
-from storyloom.config import check_settings
+from storyloom.core.base import Core
 from storyloom.errors import InputError, NotFoundError
 from storyloom.plugins.interests import records, results, views
 from storyloom.plugins.interests.profiles import site_profile
@@ -30,9 +30,6 @@ from storyloom.store.lease import leased
 from storyloom.store.matching import AllOf, Condition, InGroup, Lookup
 from storyloom.text.sites import SiteNamer
 
-if TYPE_CHECKING:
-    from storyloom.api import Storyloom
-
 ScopeT = TypeVar("ScopeT", bound=Scope)
 
 
@@ -43,12 +40,11 @@ class Interests:
     turns are taken. Otherwise it runs at once, in this thread.
     """
 
-    def __init__(self, loom: "Storyloom", guarded: bool = True) -> None:
+    def __init__(self, loom: Core, guarded: bool = True) -> None:
         self._store, self._config, self._parser = loom.store, loom.config, loom.searcher.parser
         self._guarded = guarded
         self._site = SiteNamer(loom.config.site_aliases)
-        table = loom.config.jobs.get(JOB, {})
-        self.settings = check_settings(table, InterestsSettings, f"`jobs.{JOB}`")
+        self.settings = loom.config.job_settings(JOB, InterestsSettings)
 
     def overview(self, scope: Scope) -> results.Overview:
         """The sub-topics, and each site's interests in them."""

@@ -4,11 +4,11 @@ from typing import Any
 
 import click
 
-from storyloom.cli.query import print_result
 from storyloom.errors import InputError
 from storyloom.indexer.records import ReadOptions
 from storyloom.search.request import check_request
 from storyloom.toolkit.options import read_options
+from storyloom.toolkit.printing import print_result
 from storyloom.toolkit.terminal import Session, counted, json_option, pass_session, print_json, tell
 
 _SHOWN_HITS = 3
@@ -32,11 +32,10 @@ def cluster(
     FILE is in any format that `index` reads; - is standard input.
     """
     from storyloom.indexer.pipeline import read_pages
-    from storyloom.jobs.registry import Registry
     from storyloom.plugins.stories.hits import MAX_HITS, ClusterOptions, HitClusterer
 
     options = check_request({"q": q, "sort": sort, "fold": fold}, ClusterOptions)
-    config, registry = session.config, Registry(session.config)
+    config, registry = session.config, session.registry
     pages, report = read_pages(
         config, registry.readers, [file], limit=MAX_HITS + 1, options=ReadOptions(**given)
     )
@@ -54,6 +53,3 @@ def cluster(
     for group in result.groups:
         del group.hits[_SHOWN_HITS:]
     print_result(result, page=1)
-
-
-COMMANDS = (cluster,)

@@ -7,6 +7,7 @@ import click
 import msgspec
 
 from storyloom.errors import InputError
+from storyloom.plugins.stories.corrections import Corrections
 from storyloom.toolkit.terminal import Session, json_option, pass_session, plain, print_json
 
 
@@ -30,7 +31,7 @@ def _show(session: Session, story: str, as_json: bool) -> None:
 @pass_session
 def merge(session: Session, story: str, into: str, as_json: bool) -> None:
     """Merge STORY into the story INTO."""
-    _show(session, session.loom.corrections.merge(story, into), as_json)
+    _show(session, Corrections(session.loom).merge(story, into), as_json)
 
 
 @correct.command()
@@ -40,7 +41,7 @@ def merge(session: Session, story: str, into: str, as_json: bool) -> None:
 @pass_session
 def move(session: Session, page: str, story: str, as_json: bool) -> None:
     """Move PAGE to STORY."""
-    _show(session, session.loom.corrections.move(page, story), as_json)
+    _show(session, Corrections(session.loom).move(page, story), as_json)
 
 
 @correct.command()
@@ -49,7 +50,7 @@ def move(session: Session, page: str, story: str, as_json: bool) -> None:
 @pass_session
 def detach(session: Session, page: str, as_json: bool) -> None:
     """Make PAGE a story of its own."""
-    _show(session, session.loom.corrections.detach(page), as_json)
+    _show(session, Corrections(session.loom).detach(page), as_json)
 
 
 @correct.command()
@@ -59,7 +60,7 @@ def detach(session: Session, page: str, as_json: bool) -> None:
 @pass_session
 def rename(session: Session, story: str, label: str, as_json: bool) -> None:
     """Give STORY a LABEL; an empty one brings back the computed label."""
-    _show(session, session.loom.corrections.rename(story, label), as_json)
+    _show(session, Corrections(session.loom).rename(story, label), as_json)
 
 
 @click.command()
@@ -107,6 +108,3 @@ def _read_labels(path: Path) -> dict[str, Any]:
         return msgspec.json.decode(path.read_text("utf-8-sig"), type=dict[str, str | int | None])
     except (msgspec.DecodeError, UnicodeError) as error:
         raise InputError(f"{path}: {error}") from None
-
-
-COMMANDS = (correct, evaluate)

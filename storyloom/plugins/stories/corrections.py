@@ -2,34 +2,23 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
-
-from msgspec import Struct
 
 from storyloom.errors import InputError, NotFoundError
+from storyloom.jobs.host import PluginHost
 from storyloom.jobs.job import JobContext
 from storyloom.jobs.runner import Runner
 from storyloom.model import PageState
+from storyloom.plugins.stories.pins import NAMES_SHELF, PINS_SHELF, Pin
 from storyloom.store.groups import follow_redirects
 from storyloom.store.protocol import CLUSTERING_JOB, Among
 
-if TYPE_CHECKING:
-    from storyloom.api import Storyloom
-
-PINS_SHELF, NAMES_SHELF = "corrections.pins", "corrections.names"
 MAX_LABEL_LENGTH = 500
-
-
-class Pin(Struct):
-    story: str
-    # A page that an editor had to move misleads the algorithm, so it takes no others along.
-    leads: bool = True
 
 
 class Corrections:
     """Each method takes effect at once, and returns the id of the story that results."""
 
-    def __init__(self, loom: "Storyloom") -> None:
+    def __init__(self, loom: PluginHost) -> None:
         self._loom, self._store = loom, loom.store
 
     def merge(self, story: str, into: str) -> str:
@@ -83,7 +72,7 @@ class Corrections:
         from storyloom.plugins.stories.saving import apply_corrections
 
         stories: set[str] = set()
-        with Runner(self._loom).editing(CLUSTERING_JOB) as context:
+        with Runner(self._loom, self._loom.registry).editing(CLUSTERING_JOB) as context:
             yield context, stories
             apply_corrections(context, Corpus(self._store.scan(Among("story", stories))))
 

@@ -6,9 +6,9 @@ from tempfile import TemporaryDirectory
 from typing import Literal
 
 from storyloom.algorithms.scoring import Scores, score_grouping
-from storyloom.api import Storyloom
 from storyloom.config import Config
 from storyloom.errors import InputError, PluginError
+from storyloom.jobs.host import PluginHost
 from storyloom.search.results import PageRow
 
 
@@ -26,7 +26,7 @@ def evaluate(
     """
     with (
         TemporaryDirectory() as folder,
-        Storyloom(config=(config or Config()).apart(folder)) as loom,
+        PluginHost(config=(config or Config()).for_scratch_store(folder)) as loom,
     ):
         for problem in loom.index(*paths).problems:
             raise InputError(str(problem))

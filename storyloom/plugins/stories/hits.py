@@ -20,7 +20,7 @@ from storyloom.search.results import ResultGroup, SearchResult
 from storyloom.search.searcher import describe_page, make_hit, result_group, top_facets
 from storyloom.search.snippets import Highlighter
 from storyloom.search.timeline import build_timeline
-from storyloom.store.matching import FoundGroup
+from storyloom.store.matching import FoundGroup, one_of_each
 from storyloom.store.protocol import CLUSTERING_JOB
 
 MAX_HITS, MAX_BYTES = 2000, 10_000_000
@@ -76,7 +76,9 @@ class HitClusterer:
             own = Counter(day.toordinal() for each in members if (day := each.page.day(zone)))
             days.update(own)
             found = FoundGroup(story, len(members), own, _sites(members), members)
-            shown = _one_of_each(members) if request.fold else members
+            # The engine's best copy stays, whether or not it is the original.
+            folded = one_of_each(members, lambda each: (None, each.state.reprint_of))
+            shown = folded if request.fold else members
             hits = [make_hit(stored, highlighter, reprints) for stored in shown]
             groups.append(result_group(found, records.get(story) or describe_page(shown[0]), hits))
             groups[-1].topic = None
@@ -145,10 +147,3 @@ def _in_order(pages: list[StoredPage], sort: str) -> list[StoredPage]:
 
 def _sites(pages: Iterable[StoredPage]) -> Counter[str]:
     return Counter(stored.page.site for stored in pages if stored.page.site)
-
-
-def _one_of_each(members: list[StoredPage]) -> list[StoredPage]:
-    shown: dict[str, StoredPage] = {}
-    for stored in members:
-        shown.setdefault(stored.state.reprint_of, stored)
-    return list(shown.values())

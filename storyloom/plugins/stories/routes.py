@@ -1,17 +1,42 @@
-"""The route that groups a caller's own hits."""
+"""The routes that group a caller's own hits, and that correct stories."""
 
 from functools import cache
 
 import msgspec
 from flask import Blueprint
+from msgspec import Struct
+from msgspec.structs import asdict
 
-from storyloom.api import Storyloom
 from storyloom.config import Config
-from storyloom.plugins import needs, typed
+from storyloom.plugins import PluginHost, needs, typed
+from storyloom.plugins.stories.corrections import Corrections
 from storyloom.plugins.stories.hits import MAX_BYTES, ClusterRequest, HitClusterer
 from storyloom.runtime.limiter import Limiter
 from storyloom.runtime.workers import WorkerPool
 from storyloom.search.results import SearchResult
+
+
+class MergeRequest(Struct, forbid_unknown_fields=True, kw_only=True):
+    story: str
+    into: str
+
+
+class MoveRequest(Struct, forbid_unknown_fields=True, kw_only=True):
+    page: str
+    to: str
+
+
+class DetachRequest(Struct, forbid_unknown_fields=True, kw_only=True):
+    page: str
+
+
+class RenameRequest(Struct, forbid_unknown_fields=True, kw_only=True):
+    story: str
+    label: str
+
+
+class Corrected(Struct):
+    story: str
 
 
 @cache
@@ -26,7 +51,7 @@ def _clustered(config: bytes, request: bytes) -> bytes:
     )
 
 
-def cluster_api(loom: Storyloom) -> Blueprint:
+def cluster_api(loom: PluginHost) -> Blueprint:
     routes = Blueprint("cluster", __name__, url_prefix="/api")
     limiter = Limiter(loom.config.server.threads // 2, "other hits are being clustered")
     pool, config = (
@@ -44,5 +69,36 @@ def cluster_api(loom: Storyloom) -> Blueprint:
         """
         with limiter.slot():
             return msgspec.Raw(pool.run(_clustered, config, msgspec.json.encode(body)))
+
+    return routes
+
+
+def corrections_api(loom: PluginHost) -> Blueprint:
+    routes = Blueprint("corrections", __name__, url_prefix="/api/admin")
+    editor, correcting = Corrections(loom), typed(errors=[404, 429])
+
+    @routes.post("/corrections/merge")
+    @correcting
+    def merge(body: MergeRequest) -> Corrected:
+        """Merge one story into another."""
+        return Corrected(editor.merge(**asdict(body)))
+
+    @routes.post("/corrections/move")
+    @correcting
+    def move(body: MoveRequest) -> Corrected:
+        """Move a page to another story."""
+        return Corrected(editor.move(**asdict(body)))
+
+    @routes.post("/corrections/detach")
+    @correcting
+    def detach(body: DetachRequest) -> Corrected:
+        """Make a page a story of its own."""
+        return Corrected(editor.detach(body.page))
+
+    @routes.post("/corrections/rename")
+    @correcting
+    def rename(body: RenameRequest) -> Corrected:
+        """Rename a story. An empty label brings back the computed one."""
+        return Corrected(editor.rename(**asdict(body)))
 
     return routes

@@ -10,7 +10,7 @@ from storyloom.algorithms.matrices import Indices, number_each
 from storyloom.jobs.job import JobContext
 from storyloom.jobs.regrouping import move_pages, replace_records
 from storyloom.model import Group
-from storyloom.plugins.stories.corrections import NAMES_SHELF, PINS_SHELF, Pin
+from storyloom.plugins.stories.pins import NAMES_SHELF, PINS_SHELF, Pin
 
 
 def save_stories(context: JobContext, corpus: Corpus, rows: Indices, labels: Indices) -> None:

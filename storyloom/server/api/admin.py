@@ -13,7 +13,7 @@ from storyloom.indexer.report import PageOutcome, Problem, Watcher
 from storyloom.jobs.run_log import KEPT_RUNS
 from storyloom.jobs.runner import in_order
 from storyloom.jobs.tasks import Task, find_task, queue_task
-from storyloom.plugins import typed
+from storyloom.toolkit.routes import typed
 
 MAX_BULK_PAGES = 10_000
 
@@ -45,25 +45,6 @@ class RunRequest(Request):
     full: bool = False
 
 
-class MergeRequest(Request):
-    story: str
-    into: str
-
-
-class MoveRequest(Request):
-    page: str
-    to: str
-
-
-class DetachRequest(Request):
-    page: str
-
-
-class RenameRequest(Request):
-    story: str
-    label: str
-
-
 class PageResult(Struct):
     id: str | None
     result: Literal["added", "updated", "unchanged", "skipped", "failed"]
@@ -82,10 +63,6 @@ class Deleted(Struct):
 
 class Unblocked(Struct):
     lifted: int
-
-
-class Corrected(Struct):
-    story: str
 
 
 class _Results(Watcher):
@@ -108,7 +85,7 @@ def queue_run(loom: Storyloom, jobs: list[str], full: bool) -> Task:
 
 def admin_api(loom: Storyloom) -> Blueprint:
     routes = Blueprint("admin", __name__, url_prefix="/api/admin")
-    queueing, correcting = typed(status=202, errors=[429]), typed(errors=[404, 429])
+    queueing = typed(status=202, errors=[429])
 
     @routes.get("/status")
     @typed(etag=False)
@@ -165,29 +142,5 @@ def admin_api(loom: Storyloom) -> Blueprint:
     def task(task_id: str) -> Task:
         """How a queued run or reindex stands."""
         return find_task(loom.store, task_id)
-
-    @routes.post("/corrections/merge")
-    @correcting
-    def merge(body: MergeRequest) -> Corrected:
-        """Merge one story into another."""
-        return Corrected(loom.corrections.merge(**asdict(body)))
-
-    @routes.post("/corrections/move")
-    @correcting
-    def move(body: MoveRequest) -> Corrected:
-        """Move a page to another story."""
-        return Corrected(loom.corrections.move(**asdict(body)))
-
-    @routes.post("/corrections/detach")
-    @correcting
-    def detach(body: DetachRequest) -> Corrected:
-        """Make a page a story of its own."""
-        return Corrected(loom.corrections.detach(body.page))
-
-    @routes.post("/corrections/rename")
-    @correcting
-    def rename(body: RenameRequest) -> Corrected:
-        """Rename a story. An empty label brings back the computed one."""
-        return Corrected(loom.corrections.rename(**asdict(body)))
 
     return routes

@@ -14,12 +14,12 @@ from msgspec.structs import asdict, replace
 
 from storyloom.api import Storyloom
 from storyloom.model import Page
-from storyloom.plugins import needs, typed
 from storyloom.search.details import whole_group
 from storyloom.search.request import Filters, SearchRequest
 from storyloom.search.results import Hit, ResultGroup
 from storyloom.search.searcher import Searcher
 from storyloom.toolkit.links import Links, web_address
+from storyloom.toolkit.routes import needs, typed
 
 MEDIA_TYPE = "application/atom+xml"
 # Atom needs a time for every entry, and one that moved would mark the entry as changed.

@@ -13,11 +13,11 @@ from storyloom.api import Storyloom
 from storyloom.config import Config
 from storyloom.errors import InputError
 from storyloom.exporting import MEDIA_TYPES, Format, Subject, export
-from storyloom.plugins import typed
 from storyloom.runtime.limiter import Limiter
 from storyloom.runtime.workers import WorkerPool
 from storyloom.search.details import whole_group
 from storyloom.search.request import Filters, SearchRequest
+from storyloom.toolkit.routes import typed
 
 MAX_PAGES = 100_000
 _PIECE_BYTES = 1 << 18

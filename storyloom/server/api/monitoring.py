@@ -10,7 +10,7 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from storyloom.api import Storyloom
-from storyloom.plugins import needs, typed
+from storyloom.toolkit.routes import needs, typed
 
 
 class Health(Struct):

@@ -3,12 +3,12 @@
 from flask import Blueprint
 
 from storyloom.api import Storyloom
-from storyloom.plugins import typed
 from storyloom.search.details import story_detail
 from storyloom.search.request import SearchRequest, StoryRequest, TopicRequest, TrendingRequest
 from storyloom.search.results import PageDetail, SearchResult, Story, Topic, Trending
 from storyloom.search.topics import topic_detail
 from storyloom.search.trending import trending
+from storyloom.toolkit.routes import typed
 
 
 def search_api(loom: Storyloom) -> Blueprint:

@@ -8,9 +8,8 @@ import msgspec
 from flask import Blueprint, Flask, Response, request, send_from_directory
 
 from storyloom.config import ServerSettings
-from storyloom.plugins import needs
 from storyloom.server.http.caching import tagged
-from storyloom.server.web.rendering import render
+from storyloom.toolkit.routes import needs
 
 _DAY_SECONDS = 86_400
 
@@ -29,11 +28,6 @@ def reference(app: Flask, settings: ServerSettings) -> Blueprint:
     @needs("open")
     def document() -> Response:
         return tagged(Response(encoded(request.script_root or "/"), mimetype="application/json"))
-
-    @routes.get("/docs")
-    @needs("open")
-    def page() -> Response:
-        return render("reference.html")
 
     @routes.get("/docs/<any('swagger_bundle.js', 'swagger_style.css'):name>")
     @needs("open")

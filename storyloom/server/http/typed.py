@@ -7,7 +7,8 @@ from typing import Any
 from flask import Flask, Response, request
 
 from storyloom.server.http.caching import tagged
-from storyloom.server.http.replies import body, parameters, reply
+from storyloom.server.http.replies import body, reply
+from storyloom.toolkit.requests import parameters
 from storyloom.toolkit.routes import Operation
 
 

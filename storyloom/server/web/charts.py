@@ -1,6 +1,5 @@
 """Timelines as SVG. Sizes are attributes, since the security policy forbids inline styles."""
 
-from bisect import bisect_right
 from calendar import monthrange
 from collections.abc import Callable, Sequence
 from datetime import date
@@ -145,8 +144,3 @@ def sparkline(timeline: Sequence[MonthCount]) -> Markup:
         f'<svg class="spark" viewBox="0 0 {_SPARK_WIDTH} {_SPARK_HEIGHT}" aria-hidden="true">'
         f'<path d="{bars}"/></svg>'
     )
-
-
-def heat(share: float) -> int:
-    """A shade from 0 to 6. The steps are finer at the low end, where most shares are."""
-    return bisect_right((0.03, 0.08, 0.15, 0.25, 0.4, 0.6), share)

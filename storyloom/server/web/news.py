@@ -1,17 +1,18 @@
-"""Home, search, story and topic."""
+"""Home, search, story, topic and site."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, tzinfo
 from itertools import groupby
 from typing import Annotated
 
-from flask import Blueprint, Response, request
+from flask import Blueprint, Response, render_template, request
+from flask.typing import ResponseReturnValue
 from msgspec import Meta
 from msgspec.structs import replace
 
 from storyloom.api import Storyloom
+from storyloom.errors import NotFoundError
 from storyloom.model import Group
-from storyloom.plugins.interests.pages import mined_sides
 from storyloom.search.details import story_detail
 from storyloom.search.request import (
     MAX_DEPTH,
@@ -25,14 +26,13 @@ from storyloom.search.results import GroupSummary, Hit
 from storyloom.search.snippets import Highlighter
 from storyloom.search.topics import topic_detail
 from storyloom.search.trending import trending
-from storyloom.server.http.replies import parameters
-from storyloom.server.web.rendering import render
-from storyloom.server.web.sign_in import see_other
 from storyloom.server.web.wording import day_and_clock
 from storyloom.store.groups import read_groups
+from storyloom.text.sites import SiteNamer
 from storyloom.toolkit.links import Links
+from storyloom.toolkit.requests import parameters, redirect_to
 
-_RUNNING_DAYS, _RUNNING_TOPICS = 30, 6
+_RUNNING_DAYS, _RUNNING_TOPICS, _SITE_STORIES = 30, 6, 5
 _Size = Annotated[int, Meta(ge=1, le=100)]
 
 
@@ -56,7 +56,7 @@ class TopicView(TopicRequest, kw_only=True):
 
 
 def news_pages(pages: Blueprint, loom: Storyloom) -> None:
-    searcher = loom.searcher
+    searcher, site_name = loom.searcher, SiteNamer(loom.config.site_aliases)
 
     def topics_of(stories: Iterable[GroupSummary]) -> Mapping[str, Group]:
         """Those that are more than the one story."""
@@ -64,7 +64,7 @@ def news_pages(pages: Blueprint, loom: Storyloom) -> None:
         return {topic: group for topic, group in found.items() if group.stories > 1}
 
     @pages.get("/")
-    def home() -> Response:
+    def home() -> ResponseReturnValue:
         query = parameters(HomeView, pass_unknown=True)
         found = trending(searcher, query)
         recent = SearchRequest(group="topic", sort="size", hits=0, facets=True, lang=query.lang)
@@ -75,16 +75,16 @@ def news_pages(pages: Blueprint, loom: Storyloom) -> None:
         lately = searcher.search(recent)
         topics = topics_of([*found.stories, *lately.groups])
         running = [group for group in lately.groups if group.id in topics][:_RUNNING_TOPICS]
-        return render(
+        return render_template(
             "home.html", query=query, trending=found, lately=lately, running=running, topics=topics
         )
 
     @pages.get("/search")
-    def search() -> Response:
+    def search() -> ResponseReturnValue:
         query = parameters(SearchView, pass_unknown=True)
         result = searcher.search(query)
         highlighter = Highlighter(searcher.parser.parse(Filters(q=query.q)).wanted, 0)
-        return render(
+        return render_template(
             "search.html",
             query=query,
             result=result,
@@ -95,13 +95,13 @@ def news_pages(pages: Blueprint, loom: Storyloom) -> None:
         )
 
     @pages.get("/story/<id:story_id>")
-    def story(story_id: str) -> Response:
+    def story(story_id: str) -> ResponseReturnValue:
         query = parameters(StoryView, pass_unknown=True)
         found = story_detail(searcher, story_id, query)
         if found.id != story_id:
             return _moved(Links(request.script_root).story(found.id))
         oldest = SearchRequest(story=found.id, group="none", sort="oldest", size=1)
-        return render(
+        return render_template(
             "story.html",
             query=query,
             story=found,
@@ -111,17 +111,26 @@ def news_pages(pages: Blueprint, loom: Storyloom) -> None:
         )
 
     @pages.get("/topic/<id:topic_id>")
-    def topic(topic_id: str) -> Response:
+    def topic(topic_id: str) -> ResponseReturnValue:
         query = parameters(TopicView, pass_unknown=True)
         found = topic_detail(searcher, topic_id, query)
         if found.id != topic_id:
             return _moved(Links(request.script_root).topic(found.id))
-        return render("topic.html", query=query, topic=found, sides=mined_sides(loom, found.id))
+        return render_template("topic.html", query=query, topic=found)
+
+    @pages.get("/site/<id:name>")
+    def site(name: str) -> ResponseReturnValue:
+        latest = searcher.search(
+            SearchRequest(site=[name], sort="newest", size=_SITE_STORIES, hits=1, facets=True)
+        )
+        if not latest.total:
+            raise NotFoundError(f"no page is from the site {name!r}")
+        return render_template("site.html", site=site_name(name), latest=latest)
 
 
 def _moved(address: str) -> Response:
     query = request.query_string.decode("ascii", "ignore")
-    return see_other(f"{address}?{query}" if query else address)
+    return redirect_to(f"{address}?{query}" if query else address)
 
 
 def _by_month_and_day(hits: Sequence[Hit], zone: tzinfo) -> dict[str, dict[str, list[Hit]]]:

@@ -4,8 +4,8 @@ import gettext
 import re
 from datetime import date, datetime, tzinfo
 from functools import cache, lru_cache
-from importlib.resources import files
 from io import BytesIO
+from pathlib import Path
 
 from babel.dates import format_date
 from babel.messages.mofile import write_mo
@@ -42,8 +42,8 @@ def language_of(text: str) -> str:
 
 
 class Wording:
-    def __init__(self, language: str) -> None:
-        self.language, self._catalogue = language, _catalogue(language)
+    def __init__(self, language: str, folders: tuple[Path, ...]) -> None:
+        self.language, self._catalogue = language, _catalogue(language, folders)
         self.gettext, self.ngettext = _remembered(self._gettext), _remembered(self._ngettext)
         self.date, self.days = _remembered(self._date), _remembered(self._days)
 
@@ -83,16 +83,13 @@ def day_and_clock(when: str | datetime | None, zone: tzinfo) -> tuple[str, str]:
 
 
 @cache
-def wording(language: str) -> Wording:
-    return Wording(language)
-
-
-def _catalogue(language: str) -> gettext.NullTranslations:
-    """Compiled as it is loaded, so that there is no build step."""
-    if language == "en":
-        return gettext.NullTranslations()
-    compiled = BytesIO()
-    with files(__package__).joinpath(f"{language}.po").open("rb") as source:
-        write_mo(compiled, read_po(source))
-    compiled.seek(0)
-    return gettext.GNUTranslations(compiled)
+def _catalogue(language: str, folders: tuple[Path, ...]) -> gettext.NullTranslations:
+    """Every `LANGUAGE*.po` in the folders, compiled as it is loaded: there is no build step."""
+    catalogue = gettext.NullTranslations()
+    for path in (path for folder in folders for path in sorted(folder.glob(f"{language}*.po"))):
+        compiled = BytesIO()
+        with path.open("rb") as source:
+            write_mo(compiled, read_po(source))
+        compiled.seek(0)
+        catalogue.add_fallback(gettext.GNUTranslations(compiled))
+    return catalogue

@@ -1,31 +1,38 @@
-"""Follow stock tickers, written as $ACME, through the news. Uses every hook once."""
+"""Follow stock tickers, written as $ACME, through the news."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, BinaryIO
 
-from flask import Blueprint
+import click
+from flask import Blueprint, render_template
 
-from storyloom import Storyloom
-from storyloom.model import Analysis, Entity, Page
 from storyloom.plugins import (
     Algorithm,
     Analyser,
+    Analysis,
     BadRecord,
+    Entity,
     Job,
     JobContext,
+    MenuLink,
+    Page,
+    Panel,
+    PluginHost,
     Reader,
     Reading,
     Record,
+    Session,
     Settings,
     hookimpl,
+    pass_session,
+    print_json,
     typed,
 )
 
 if TYPE_CHECKING:
-    from storyloom.algorithms.corpus import Corpus
-    from storyloom.algorithms.matrices import Indices
+    from storyloom.plugins import Corpus, Indices
 
 TICKER = re.compile(r"\$[A-Z]{2,5}\b")
 
@@ -61,6 +68,17 @@ def list_stories(context: JobContext) -> None:
     context.save("all", {name: sorted(ids) for name, ids in stories.items() if len(ids) >= fewest})
 
 
+def stories_by_ticker(loom: PluginHost) -> dict[str, list[str]]:
+    return loom.result("tickers", "all") or {}
+
+
+@click.command("tickers")
+@pass_session
+def print_tickers(session: Session) -> None:
+    """Print the ids of each ticker's stories, as JSON."""
+    print_json(stories_by_ticker(session.loom))
+
+
 def group_by_ticker(corpus: "Corpus", rows: "Indices", settings: Settings) -> list[str]:
     def label(row: int) -> str:
         ticker = TICKER.search(corpus.headlines[row])
@@ -90,13 +108,43 @@ def register_algorithms() -> list[Algorithm]:
 
 
 @hookimpl
-def register_routes(loom: Storyloom) -> list[Blueprint]:
+def register_routes(loom: PluginHost) -> list[Blueprint]:
     routes = Blueprint("tickers", __name__)
 
     @routes.get("/api/tickers")
     @typed()
     def tickers() -> dict[str, list[str]]:
         """The ids of each ticker's stories."""
-        return loom.result("tickers", "all") or {}
+        return stories_by_ticker(loom)
 
     return [routes]
+
+
+@hookimpl
+def register_commands() -> list[click.Command]:
+    return [print_tickers]
+
+
+@hookimpl
+def register_pages(loom: PluginHost) -> list[Blueprint]:
+    pages = Blueprint("tickers", __name__)
+
+    @pages.get("/tickers")
+    def tickers() -> str:
+        return render_template("tickers.html", tickers=sorted(stories_by_ticker(loom)))
+
+    return [pages]
+
+
+@hookimpl
+def register_menu_links() -> list[MenuLink]:
+    return [MenuLink("/tickers", "Tickers")]
+
+
+@hookimpl
+def register_panels(loom: PluginHost) -> list[Panel]:
+    def tickers_of(story: str) -> dict[str, object] | None:
+        found = [ticker for ticker, ids in stories_by_ticker(loom).items() if story in ids]
+        return {"tickers": found} if found else None
+
+    return [Panel("story", "ticker_list.html", lambda story: tickers_of(story.id), aside=True)]

@@ -1,0 +1,221 @@
+"""One store with its settings: adding pages, searching and exporting."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import copy
+from datetime import date
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from storyloom.config import Config
+from storyloom.core.analysis_version import note_analysers
+from storyloom.core.blocklist import refusals
+from storyloom.exporting import Format, Subject, export
+from storyloom.indexer.analysis import Analyser
+from storyloom.indexer.records import Reader, ReadOptions, Record
+from storyloom.indexer.report import IndexReport, Watcher
+from storyloom.search.details import page_detail, page_row, story_detail
+from storyloom.search.request import (
+    Filters,
+    SearchRequest,
+    StoryRequest,
+    TopicRequest,
+    TrendingRequest,
+    check_request,
+)
+from storyloom.search.results import PageDetail, PageRow, SearchResult, Story, Topic, Trending
+from storyloom.search.searcher import Searcher
+from storyloom.search.topics import topic_detail
+from storyloom.search.trending import trending
+from storyloom.store import open_store
+
+if TYPE_CHECKING:
+    from storyloom.indexer.pipeline import Indexer
+
+
+class Core(ABC):
+    """Threads may share an instance."""
+
+    def __init__(self, config: Config) -> None:
+        self.config, self.store = config, open_store(config)
+        self.searcher = Searcher(self.store, config)
+        self._is_source = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.store.close()
+
+    @property
+    @abstractmethod
+    def readers(self) -> Mapping[str, Reader]:
+        """The formats that `index` reads, by name."""
+
+    @property
+    @abstractmethod
+    def analysers(self) -> Sequence[Analyser]:
+        """The steps of a page's analysis, in order."""
+
+    def as_source(self) -> Self:
+        """The same store for a poller, through which deleted pages do not return."""
+        source = copy(self)
+        source._is_source = True
+        return source
+
+    def index(
+        self, *paths: str | Path, watcher: Watcher | None = None, options: ReadOptions | None = None
+    ) -> IndexReport:
+        """Read files, folders or URLs. Bad records are in the report; the good ones are kept."""
+        return self._indexer(watcher, options).index_paths(map(str, paths), self.readers)
+
+    def add(
+        self,
+        pages: Iterable[Mapping[str, Any] | Record],
+        *,
+        watcher: Watcher | None = None,
+        source: str | None = None,
+    ) -> IndexReport:
+        """Like `index`, for pages that you hold as dicts."""
+        return self._indexer(watcher).index_records(pages, source)
+
+    def _indexer(self, watcher: Watcher | None, options: ReadOptions | None = None) -> "Indexer":
+        from storyloom.indexer.pipeline import Indexer
+
+        store, config, analysers = self.store, self.config, self.analysers
+        note_analysers(store, analysers)
+        admit = partial(refusals, store, config, from_source=self._is_source)
+        return Indexer(store, config, analysers, watcher or Watcher(), admit, options)
+
+    def search(
+        self,
+        q: str = "",
+        *,
+        from_day: date | str | None = None,
+        to_day: date | str | None = None,
+        site: str | Sequence[str] = (),
+        entity: str | Sequence[str] = (),
+        lang: str | None = None,
+        story: str | None = None,
+        topic: str | None = None,
+        meta: Mapping[str, str | Sequence[str]] | None = None,
+        group: Literal["story", "topic", "none"] = "story",
+        sort: Literal["relevance", "newest", "oldest", "size"] = "relevance",
+        page: int = 1,
+        size: int = 10,
+        hits: int = 3,
+        facets: bool = False,
+        fold: bool = True,
+    ) -> SearchResult:
+        """The arguments are those of `GET /api/search`."""
+        values = {
+            **_filters(q, from_day, to_day, site, entity, lang, story, topic, meta),
+            "group": group,
+            "sort": sort,
+            "page": page,
+            "size": size,
+            "hits": hits,
+            "facets": facets,
+            "fold": fold,
+        }
+        return self.searcher.search(check_request(values, SearchRequest))
+
+    def story(
+        self,
+        story_id: str,
+        *,
+        q: str = "",
+        month: str | None = None,
+        day: date | str | None = None,
+        sort: Literal["oldest", "newest"] = "oldest",
+        page: int = 1,
+        size: int = 20,
+    ) -> Story:
+        """The arguments are those of `GET /api/stories/<id>`."""
+        values = {"q": q, "month": month, "day": day, "sort": sort, "page": page, "size": size}
+        return story_detail(self.searcher, story_id, check_request(values, StoryRequest))
+
+    def topic(
+        self,
+        topic_id: str,
+        *,
+        sort: Literal["oldest", "newest", "size"] = "oldest",
+        page: int = 1,
+        size: int = 20,
+        hits: int = 1,
+        milestones: int = 8,
+    ) -> Topic:
+        """The arguments are those of `GET /api/topics/<id>`."""
+        values = {"sort": sort, "page": page, "size": size, "hits": hits, "milestones": milestones}
+        return topic_detail(self.searcher, topic_id, check_request(values, TopicRequest))
+
+    def trending(
+        self,
+        q: str = "",
+        *,
+        site: str | Sequence[str] = (),
+        lang: str | None = None,
+        day: date | str | None = None,
+        days: int = 3,
+        size: int = 10,
+        hits: int = 3,
+    ) -> Trending:
+        """The arguments are those of `GET /api/trending`."""
+        values = {
+            "q": q,
+            "site": _several(site),
+            "lang": lang,
+            "day": day,
+            "days": days,
+            "size": size,
+            "hits": hits,
+        }
+        return trending(self.searcher, check_request(values, TrendingRequest))
+
+    def page(self, page_id: str) -> PageDetail:
+        return page_detail(self.store, page_id)
+
+    def export_pages(self) -> Iterator[PageRow]:
+        return map(page_row, self.store.scan())
+
+    def export(
+        self,
+        what: Subject = "pages",
+        q: str = "",
+        *,
+        format: Format = "jsonl",
+        from_day: date | str | None = None,
+        to_day: date | str | None = None,
+        site: str | Sequence[str] = (),
+        entity: str | Sequence[str] = (),
+        lang: str | None = None,
+        story: str | None = None,
+        topic: str | None = None,
+        meta: Mapping[str, str | Sequence[str]] | None = None,
+    ) -> Iterator[bytes]:
+        """Every match as a file, in pieces. The filters are those of `search`."""
+        values = _filters(q, from_day, to_day, site, entity, lang, story, topic, meta)
+        return export(self.searcher, what, check_request(values, Filters), format)
+
+
+def _several(values: str | Sequence[str]) -> Any:
+    return [values] if isinstance(values, str) else values
+
+
+def _filters(*values: Any) -> dict[str, Any]:
+    q, from_day, to_day, site, entity, lang, story, topic, meta = values
+    return {
+        "q": q,
+        "from": from_day,
+        "to": to_day,
+        "site": _several(site),
+        "entity": _several(entity),
+        "lang": lang,
+        "story": story,
+        "topic": topic,
+        "meta": {name: _several(wanted) for name, wanted in (meta or {}).items()},
+    }
