@@ -29,6 +29,11 @@ def without_password(url: str) -> str:
     return _PASSWORD.sub(r"\1", url)
 
 
+def origin_of(url: str) -> str:
+    """The scheme, host and port."""
+    return "://".join(urlsplit(without_password(url))[:2])
+
+
 def web_link(link: object, base: str | None) -> str | None:
     """The link in full, if it leads to the web."""
     if not isinstance(link, str) or not link.strip():

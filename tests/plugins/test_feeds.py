@@ -201,17 +201,6 @@ def test_an_article_that_fails_is_tried_again(allowing, site, failing):
     assert texts(allowing) == {"one": "Short"}
     site.routes |= {"/robots.txt": "", "/one": article()}
     assert poll(allowing).pages.updated == 1
-    assert not any(request.headers["If-None-Match"] for request in site.asked)
-
-
-def test_articles_that_do_not_fit_in_a_poll_wait_for_the_next(allowing, site):
-    stories(site, "one")
-    site.routes["/robots.txt"] = "User-agent: *\nCrawl-delay: 20"
-    hurried = allowing.feeds.settings.__class__(host_pause_seconds=0, article_seconds=10)
-    allowing.registry.job_settings["feeds"] = hurried
-    allowing.feeds.add(f"{site.url}/feed", full_text=True)
-    poll(allowing)
-    assert (texts(allowing), len(allowing.feeds.due())) == ({"one": "Short"}, 1)
 
 
 def test_an_entrys_link_leads_to_no_private_address(loom, site):

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 def _poll(context: JobContext) -> None:
     feeds = Feeds(context.loom)
-    report = feeds.poll(feeds.all() if context.full else feeds.due())
+    report = feeds.poll(feeds.all()) if context.full else feeds.poll(feeds.due(), force=False)
     context.counts |= {"polled": report.polled, "failing": len(report.errors)}
     context.counts |= {"added": report.pages.added, "updated": report.pages.updated}
 

@@ -1,12 +1,12 @@
-"""Polite fetching: a pause between requests to a host, and robots.txt."""
+"""Polite fetching: a pause between requests to a host, robots.txt, Crawl-delay and Retry-After."""
 
 import threading
 import time
 from collections import defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
+from msgspec import Struct
 from protego import Protego
 from urllib3 import BaseHTTPResponse
 
@@ -14,10 +14,14 @@ from storyloom.errors import InputError
 from storyloom.indexer.fetch_errors import FetchError, ForbiddenError
 from storyloom.indexer.fetching import USER_AGENT, Fetcher
 from storyloom.indexer.streams import decode, read_whole, unpacked
+from storyloom.indexer.urls import origin_of
 from storyloom.plugins.feeds.subscriptions import FeedsSettings
+from storyloom.text.sites import host_of
 
 _ROBOTS_BYTES = 512_000  # RFC 9309 asks for at least 500 KiB to be read
-_TOO_MANY_REQUESTS = 429
+_ROBOTS_SECONDS = 3600
+_LONGEST_CRAWL_DELAY = 86_400
+_TOO_MANY_REQUESTS, _DEFAULT_RETRY_AFTER = 429, 600
 
 
 class Fetched(NamedTuple):
@@ -27,80 +31,133 @@ class Fetched(NamedTuple):
     content: bytes
 
 
-class NoTimeError(Exception):
-    """This round has no time left for the article. The next one will take it up."""
+class Server(Struct):
+    """What is kept about one origin between rounds. Times are seconds since the epoch."""
+
+    robots: str = ""
+    robots_expire: float = 0
+    next_article: float = 0  # the earliest time that Crawl-delay and Retry-After allow
+
+    def check_open(self, until: float) -> None:
+        if self.next_article > max(until, time.time()):
+            raise PostponedError(self.next_article)
+
+
+class PostponedError(Exception):
+    """The article cannot be fetched before `until`. `refused` if the server answered so."""
+
+    def __init__(self, until: float, *, refused: bool = False) -> None:
+        super().__init__()
+        self.until, self.refused = until, refused
 
 
 class Crawler:
-    """One round of polling. Threads share it."""
+    """One round of polling, shared by its threads. `servers` is by origin, and is updated."""
 
-    def __init__(self, settings: FeedsSettings, allowed_networks: tuple[str, ...]) -> None:
-        self._fetcher = Fetcher(
-            allowed_networks, settings.timeout_seconds, settings.timeout_seconds
-        )
-        self._pause = settings.host_pause_seconds
+    def __init__(
+        self, settings: FeedsSettings, allowed_networks: tuple[str, ...], servers: dict[str, Server]
+    ) -> None:
+        timeout = settings.timeout_seconds
+        self._fetcher = Fetcher(allowed_networks, timeout, timeout)
+        self._pause, self._servers = settings.host_pause_seconds, servers
         self._lock = threading.Lock()
-        self._last_turns: dict[str | None, float] = {}
+        self._next_requests: dict[str | None, float] = {}  # by host
         self._robots: dict[str, Protego | InputError] = {}
         self._robots_locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
     def feed(self, url: str, trusted: bool, headers: Mapping[str, str]) -> Fetched:
-        """The operator asked for the feed, so robots.txt, which is for crawlers, has no say."""
+        """robots.txt does not apply, since the operator asked for the feed."""
         with self._fetcher.open(url, trusted=trusted, headers=headers, before=self._wait) as reply:
-            return _fetched(reply)
+            return _fetched(*reply)
 
     def article(self, url: str, until: float) -> Fetched:
-        """`until` is the last moment to start, by `time.monotonic`."""
+        """Raises `PostponedError` if the request may not start by `until`."""
+        visited: set[str] = set()
+        server = Server()
 
-        def check_robots(url: str) -> None:
-            if time.monotonic() > until:
-                raise NoTimeError
-            rules = self._rules(url)
+        def before(url: str) -> None:
+            nonlocal server
+            origin = origin_of(url)
+            server = self._servers.setdefault(origin, Server())
+            # A redirect within a server is the same visit. Were it delayed too, a long Crawl-delay
+            # would stop every round at the redirect.
+            first = origin not in visited
+            if first:
+                server.check_open(until)  # ahead of robots.txt, which Retry-After covers too
+            rules = self._rules(origin, server)
             if not rules.can_fetch(url, USER_AGENT):
                 raise ForbiddenError("robots.txt forbids it")
-            self._wait(url, rules.crawl_delay(USER_AGENT) or 0, until)
+            if first:
+                self._wait_for_article(url, server, rules.crawl_delay(USER_AGENT) or 0, until)
+            else:
+                self._wait(url)
+            visited.add(origin)
 
-        with self._fetcher.open(url, trusted=False, before=check_robots) as reply:
-            if "html" not in reply[1].headers.get("Content-Type", "html").lower():
-                raise ForbiddenError("it is not a web page")
-            return _fetched(reply)
+        if time.time() > until:
+            raise PostponedError(until)
+        try:
+            with self._fetcher.open(url, trusted=False, before=before) as (url, response):
+                if "html" not in response.headers.get("Content-Type", "html").lower():
+                    raise ForbiddenError("it is not a web page")
+                return _fetched(url, response)
+        except FetchError as error:
+            if not (error.retry_after or error.status == _TOO_MANY_REQUESTS):
+                raise
+            resume = time.time() + (error.retry_after or _DEFAULT_RETRY_AFTER)
+            with self._lock:
+                server.next_article = max(server.next_article, resume)
+            raise PostponedError(resume, refused=True) from None
 
-    def _wait(self, url: str, pause: float = 0, until: float = float("inf")) -> None:
-        host = urlsplit(url).hostname
+    def _wait(self, url: str) -> None:
         with self._lock:
-            now = time.monotonic()
-            turn = max(now, self._last_turns.get(host, float("-inf")) + max(pause, self._pause))
-            if turn > until:
-                raise NoTimeError
-            self._last_turns[host] = turn
-        time.sleep(turn - now)
+            turn = self._reserve(url, 0)
+        _sleep_until(turn)
 
-    def _rules(self, url: str) -> Protego:
-        origin = "://".join(urlsplit(url)[:2])
+    def _wait_for_article(self, url: str, server: Server, delay: float, until: float) -> None:
+        with self._lock:
+            server.check_open(until)
+            turn = self._reserve(url, server.next_article)
+            server.next_article = turn + min(_LONGEST_CRAWL_DELAY, delay)
+        _sleep_until(turn)
+
+    def _reserve(self, url: str, earliest: float) -> float:
+        """The time of our next request to the URL's host. Hold the lock."""
+        host = host_of(url)
+        turn = max(time.time(), earliest, self._next_requests.get(host, 0))
+        self._next_requests[host] = turn + self._pause
+        return turn
+
+    def _rules(self, origin: str, server: Server) -> Protego:
         with self._lock:
             lock = self._robots_locks[origin]
         with lock:
             if origin not in self._robots:
-                self._robots[origin] = self._read_rules(origin)
+                self._robots[origin] = self._read_rules(origin, server)
         rules = self._robots[origin]
         if isinstance(rules, InputError):
             raise rules
         return rules
 
-    def _read_rules(self, origin: str) -> Protego | InputError:
+    def _read_rules(self, origin: str, server: Server) -> Protego | InputError:
         """As in RFC 9309, no file allows everything, and a failing server allows nothing."""
-        try:
-            with self._fetcher.open(
-                f"{origin}/robots.txt", trusted=False, before=self._wait
-            ) as reply:
-                return Protego.parse(decode(_fetched(reply).content[:_ROBOTS_BYTES]))
-        except InputError as error:
-            status = error.status if isinstance(error, FetchError) else None
-            if status and status < 500 and status != _TOO_MANY_REQUESTS:
-                return Protego.parse("")
-            return FetchError(f"robots.txt: {error}")
+        if server.robots_expire < time.time():
+            url = f"{origin}/robots.txt"
+            try:
+                with self._fetcher.open(url, trusted=False, before=self._wait) as reply:
+                    server.robots = decode(_fetched(*reply).content[:_ROBOTS_BYTES])
+            except FetchError as error:
+                if not error.status or error.status >= 500 or error.status == _TOO_MANY_REQUESTS:
+                    return FetchError(f"robots.txt: {error}", error.status, error.retry_after)
+                server.robots = ""
+            except InputError as error:
+                return FetchError(f"robots.txt: {error}")
+            server.robots_expire = time.time() + _ROBOTS_SECONDS
+        return Protego.parse(server.robots)
 
 
-def _fetched(reply: tuple[str, BaseHTTPResponse]) -> Fetched:
-    url, response = reply
+def _sleep_until(moment: float) -> None:
+    time.sleep(max(0, moment - time.time()))
+
+
+def _fetched(url: str, response: BaseHTTPResponse) -> Fetched:
     return Fetched(url, response.status, response.headers, read_whole(unpacked(response)))

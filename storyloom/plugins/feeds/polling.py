@@ -1,38 +1,51 @@
 """Poll feeds side by side, index what each brings as it arrives, and set its next poll."""
 
 import logging
+import time
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from urllib.parse import urlsplit
 
 import msgspec
 from msgspec.structs import replace
 
 from storyloom.errors import InputError
+from storyloom.indexer.entries import FeedEntry
 from storyloom.indexer.fetch_errors import FetchError
 from storyloom.indexer.report import IndexReport
-from storyloom.plugins.feeds.crawler import Crawler
+from storyloom.plugins.feeds.articles import Seen
+from storyloom.plugins.feeds.crawler import Crawler, Server
 from storyloom.plugins.feeds.subscriptions import ENTRIES_SHELF, Feed, PollReport, Subscriptions
-from storyloom.plugins.feeds.visit import Seen, Visit, visit
+from storyloom.plugins.feeds.visit import Visit, read_entries
+from storyloom.store.protocol import Among, Store
+from storyloom.store.records import decoded
 
+_SERVERS_SHELF = "sources.feed-servers"
 _THREADS = 32
 _LONGEST_BACK_OFF = timedelta(hours=6)
 _decode_seen = msgspec.json.Decoder(list[Seen]).decode
 logger = logging.getLogger(__name__)
 
 
-def poll(feeds: Subscriptions, wanted: Sequence[Feed]) -> PollReport:
-    store, settings = feeds.loom.store, feeds.settings
-    crawler = Crawler(settings, feeds.loom.config.index.allowed_networks)
+def poll(feeds: Subscriptions, wanted: Sequence[Feed], force: bool) -> PollReport:
+    store, settings, now = feeds.loom.store, feeds.settings, datetime.now(UTC)
+    saved = store.records(_SERVERS_SHELF)
+    servers = {origin: decoded(data, Server) for origin, data in saved.items()}
+    crawler = Crawler(settings, feeds.loom.config.index.allowed_networks, servers)
     memories = store.records(ENTRIES_SHELF, [feed.id for feed in wanted])
+    to_poll = {feed.id for feed in wanted if force or feed.poll_is_due(now)}
 
     def look(feed: Feed) -> Visit:
         known = _decode_seen(memories.get(feed.id, b"[]"))
-        return visit(feed, known, crawler, settings.article_seconds)
+        visit = read_entries(feed, known, crawler) if feed.id in to_poll else Visit(feed, known)
+        if feed.full_text:
+            visit.fetch_articles(crawler, settings.article_seconds, partial(_stored_entry, store))
+        return visit
 
-    report = PollReport(len(wanted))
+    report = PollReport(len(to_poll))
     threads = ThreadPoolExecutor(_THREADS)
     try:
         visits = {threads.submit(look, feed): feed for feed in _in_turn(wanted)}
@@ -40,7 +53,7 @@ def poll(feeds: Subscriptions, wanted: Sequence[Feed]) -> PollReport:
             feed = visits.pop(future)
             try:
                 result = future.result()
-            except Exception as error:  # whatever one feed does to a parser, the others go on
+            except Exception as error:  # a parser that fails on one feed must not stop the others
                 cause = str(error) if isinstance(error, InputError) else repr(error)
                 report.errors[feed.shown_url] = cause = cause[:300]
                 logger.debug("feed %s failed", feed.shown_url, exc_info=True)
@@ -50,11 +63,28 @@ def poll(feeds: Subscriptions, wanted: Sequence[Feed]) -> PollReport:
                 _note_success(feeds, result, memories.get(feed.id))
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
+    _save_servers(store, servers, saved)
     return report
 
 
+def _stored_entry(store: Store, page_id: str) -> FeedEntry | None:
+    for stored in store.scan(Among("id", [page_id])):
+        page = stored.page
+        return FeedEntry("", page.url, page.title, page.text, page.published, page.meta)
+    return None
+
+
+def _save_servers(store: Store, servers: dict[str, Server], saved: dict[str, bytes]) -> None:
+    """Write those that changed, and forget those with nothing left in force."""
+    for origin, server in servers.items():
+        in_force = max(server.robots_expire, server.next_article) > time.time()
+        data = msgspec.json.encode(server) if in_force else None
+        if data != saved.get(origin):
+            store.swap(_SERVERS_SHELF, origin, saved.get(origin), data)
+
+
 def _in_turn(feeds: Sequence[Feed]) -> list[Feed]:
-    """Healthy feeds first and the hosts in turn, so that no queue at one host fills the threads."""
+    """Healthy feeds first, with hosts interleaved so that one host cannot occupy every thread."""
     counts: Counter[str | None] = Counter()
 
     def place(feed: Feed) -> tuple[bool, int]:
@@ -67,8 +97,9 @@ def _in_turn(feeds: Sequence[Feed]) -> list[Feed]:
 
 def _index(feeds: Subscriptions, result: Visit, total: IndexReport) -> None:
     # Another feed may have brought the same article, perhaps in full.
-    present = feeds.loom.store.digests(result.first_glimpses)
-    records = [record for record in result.records if record.fields["id"] not in present]
+    summaries = result.summaries()
+    present = feeds.loom.store.digests(result.new & {each.fields["id"] for each in summaries})
+    records = result.articles + [each for each in summaries if each.fields["id"] not in present]
     total.unchanged += len(present)
     if records:
         report = feeds.loom.add(records, source=result.feed.shown_url)
@@ -80,23 +111,27 @@ def _index(feeds: Subscriptions, result: Visit, total: IndexReport) -> None:
 def _note_success(feeds: Subscriptions, result: Visit, memory: bytes | None) -> None:
     """This comes after the pages are stored, so a crash repeats a poll and loses nothing."""
     learnt, now = result.feed, _now()
+    resume = datetime.fromtimestamp(result.resume, UTC) if result.resume else None
 
     def changed(feed: Feed | None) -> Feed | None:
         if feed is None or feed.full_text != learnt.full_text:  # removed or changed meanwhile
             return feed
+        if not result.polled:
+            return replace(feed, next_articles=resume)
         return replace(
             learnt,
             url=feed.url,
             every_minutes=feed.every_minutes,
             trusted=feed.trusted,
             last_success=now,
-            next_poll=now if result.unfinished else now + _interval(feeds, feed),
+            next_poll=now + _interval(feeds, feed),
+            next_articles=resume,
             failures=0,
             error=None,
         )
 
-    if result.seen is not None:
-        feeds.loom.store.swap(ENTRIES_SHELF, learnt.id, memory, msgspec.json.encode(result.seen))
+    if (seen := msgspec.json.encode(result.seen)) != memory:
+        feeds.loom.store.swap(ENTRIES_SHELF, learnt.id, memory, seen)
     if feeds.change(learnt.id, changed) is None:
         feeds.forget_entries(learnt.id)
 
@@ -114,6 +149,7 @@ def _note_failure(feeds: Subscriptions, polled: Feed, cause: str, error: Excepti
             failures=feed.failures + 1,
             error=cause,
             next_poll=_now() + max(back_off, timedelta(seconds=round(asked))),
+            next_articles=None,
             # The site may have moved its feed, so ask its page again.
             found_at=None,
             validators={} if feed.found_at else feed.validators,

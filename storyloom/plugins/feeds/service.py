@@ -6,10 +6,13 @@ from storyloom.plugins.feeds.subscriptions import Feed, PollReport, Subscription
 
 
 class Feeds(Subscriptions):
-    def poll(self, feeds: Sequence[Feed]) -> PollReport:
-        """Poll these now, due or not, and index what is new."""
+    def poll(self, feeds: Sequence[Feed], *, force: bool = True) -> PollReport:
+        """Poll these now, fetch their queued articles, and index what is new.
+
+        Without `force`, a feed that is not due for a poll only has its articles fetched.
+        """
         if not feeds:
             return PollReport()
         from storyloom.plugins.feeds.polling import poll
 
-        return poll(self, feeds)
+        return poll(self, feeds, force)

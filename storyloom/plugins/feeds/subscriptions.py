@@ -40,6 +40,7 @@ class Feed(Struct):
     entries: int = 0
     last_success: datetime | None = None
     next_poll: datetime | None = None
+    next_articles: datetime | None = None  # when postponed articles are due, with no poll
     failures: int = 0  # in a row
     error: str | None = None
     validators: dict[str, str] = {}  # the headers of a conditional request
@@ -47,6 +48,9 @@ class Feed(Struct):
     @property
     def shown_url(self) -> str:
         return without_password(self.url)
+
+    def poll_is_due(self, now: datetime) -> bool:
+        return self.next_poll is None or self.next_poll <= now
 
 
 class PollReport(Struct):
@@ -73,8 +77,13 @@ class Subscriptions:
         return sorted(feeds, key=lambda feed: feed.shown_url)
 
     def due(self) -> list[Feed]:
+        """Those that are due for a poll, or have postponed articles that are due."""
         now = datetime.now(UTC)
-        return [feed for feed in self.all() if feed.next_poll is None or feed.next_poll <= now]
+        return [
+            feed
+            for feed in self.all()
+            if feed.poll_is_due(now) or (feed.next_articles and feed.next_articles <= now)
+        ]
 
     def get(self, name: str) -> Feed:
         keys = [name.encode(errors="replace").decode(), _feed_id(_completed(name))]
