@@ -72,7 +72,7 @@ def _wanted(session: Session, names: tuple[str, ...]) -> Iterator[tuple[str, dic
             yield "", {"url": source.name}
             continue
         for url, title, line in read_list(source, session.config.index.allowed_networks):
-            # Whoever wrote a list on the web is not the operator.
+            # A list from the web is not trusted to name private addresses.
             wanted = {"url": url, "title": title, "trusted": source.url is None}
             yield f"{source.shown}, line {line}: ", wanted
 

@@ -9,7 +9,7 @@ from storyloom.errors import InputError
 from storyloom.indexer.sources import Source
 from storyloom.indexer.streams import decode, read_whole
 
-_BARE_AMPERSAND = re.compile(r"&(?!#?\w+;)")  # or &region=1 would begin with ®
+_BARE_AMPERSAND = re.compile(r"&(?!#?\w+;)")  # unescaped, &region=1 would become ®ion=1
 
 
 class Listed(NamedTuple):

@@ -42,7 +42,7 @@ def _shown(feed: Feed) -> FeedStatus:
 
 
 def follow(loom: PluginHost, wanted: NewFeed) -> Feed:
-    """The token is no key to the server's own network: that takes `index.allowed_networks`."""
+    """A feed added over HTTP may be private only within `index.allowed_networks`."""
     return Feeds(loom).add(**asdict(wanted), trusted=False)
 
 
