@@ -42,15 +42,13 @@ _decode = msgspec.json.Decoder(list[Released]).decode
 
 def with_released_ids(store: Store, entries: Sequence[Entry]) -> list[Entry]:
     """The same entries, each with the id under which its page is stored already, if it is."""
+    result = list(entries)
+    if not (any(entry.written for entry in entries) and _has_released_pages(store)):
+        return result
     rows: defaultdict[str, list[tuple[int, Page, Written]]] = defaultdict(list)
     for row, (page, _, written) in enumerate(entries):
         if written:
             rows[_key(page, written.published)].append((row, page, written))
-    result = list(entries)
-    if not rows:
-        return result
-    if raw_record(store, _SHELF, _LISTED) is None:
-        _list_stored_pages(store)
     changed = {}
     for key, data in store.records(_SHELF, rows).items():
         candidates = _decode(data)
@@ -92,17 +90,22 @@ def _take(candidates: list[Released], page: Page, written: Written, same_site: b
         best.taken_by = page.id
 
 
-def _list_stored_pages(store: Store) -> None:
-    pages = (stored.page for stored in store.scan())
-    while batch := list(islice(pages, _PAGES_AT_ONCE)):
-        found = [pair for pair in map(_released, batch) if pair]
+def _has_released_pages(store: Store) -> bool:
+    """The first call lists them, before any page is stored under today's kind of id."""
+    if listed := raw_record(store, _SHELF, _LISTED):
+        return listed == b"true"
+    pairs = filter(None, (_released(stored.page) for stored in store.scan()))
+    any_found = False
+    while found := list(islice(pairs, _PAGES_AT_ONCE)):
+        any_found = True
         stored = store.records(_SHELF, {key for key, _ in found})
         lists = {key: _decode(data) for key, data in stored.items()}
         for key, released in found:
             if all(each.id != released.id for each in lists.setdefault(key, [])):
                 lists[key].append(released)
         _save(store, lists)
-    store.swap(_SHELF, _LISTED, None, b"true")
+    store.swap(_SHELF, _LISTED, None, msgspec.json.encode(any_found))
+    return any_found
 
 
 def _released(page: Page) -> tuple[str, Released] | None:
