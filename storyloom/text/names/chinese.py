@@ -67,7 +67,7 @@ def tokens_of_words(words: Iterable[tuple[str, str]]) -> Tokens:
 
 
 def can_be_name(text: str) -> bool:
-    """False for a lone character, half a bracket, Japanese, and Latin names (English finds those)."""
+    """False for a lone character, half a bracket, Japanese, and what has no Chinese in it."""
     opened, closed = (sum(map(text.count, brackets)) for brackets in ("(（", ")）"))
     return opened == closed and _NAME.fullmatch(text) is not None
 
