@@ -11,6 +11,9 @@ A line of `names-LANGUAGE.jsonl` is one passage, with every name in it:
 All offsets count code points from the start of that field of the page. The text is not ours to
 publish, so it is read from the evaluation data.
 
+The English labels were drafted by the model dslim/bert-base-NER. Another model corrected them
+wherever a tagger fitted on the other passages disagreed, so `--check` flatters English.
+
 A language is a module with `TEMPLATES` and `tokens(text) -> Tokens`.
 """
 
@@ -28,12 +31,14 @@ import msgspec
 import numpy as np
 
 from benchmarks.harness import DEFAULT_DATA
+from scripts import english_variants
 from scripts.crf_training import Recipe, fit
+from storyloom.text.names import english
 from storyloom.text.names.crf import Crf, Numbers, Span
 
 ROOT = Path(__file__).parent.parent
 LANGUAGES = {
-    "en": ("storyloom.text.names.english", Recipe()),
+    "en": ("storyloom.text.names.english", Recipe(dropout=0.4, eagerness=-0.1, smallest=0.06)),
     "zh": ("storyloom.text.names.chinese", Recipe()),
 }
 
@@ -76,8 +81,14 @@ def read_passages(language: str, data: Path = DEFAULT_DATA) -> list[Passage]:
 
 
 def train(module: ModuleType, passages: Sequence[Passage], recipe: Recipe) -> dict[str, Numbers]:
-    examples = [(module.tokens(passage.text), passage.names) for passage in passages]
-    return fit(examples, module.TEMPLATES, recipe)
+    titles, texts = (
+        [(text, names) for label, text, names in passages if label.field == field]
+        for field in ("title", "text")
+    )
+    examples = titles + texts
+    if module is english:
+        examples += english_variants.variants(titles, texts)
+    return fit([(module.tokens(text), names) for text, names in examples], module.TEMPLATES, recipe)
 
 
 def is_held_out(passage: Passage) -> bool:

@@ -59,10 +59,12 @@ class Page(Struct, gc=False):
         return None if moment is None else moment.date()
 
 
-class Entity(Struct, array_like=True, gc=False):
-    name: str
+class Entity(Struct, array_like=True, omit_defaults=True, gc=False):
+    name: str  # in simplified characters, and the first of its synonyms
     kind: EntityKind
     count: int = 1
+    written: str | None = None  # as the page has it, if otherwise
+    gloss: str | None = None  # the Latin name that the page gives beside a Chinese one
 
     @property
     def key(self) -> str:

@@ -10,7 +10,7 @@ from storyloom.model import Analysis, Page
 from storyloom.plugins import Analyser, hookimpl
 
 # Raise this whenever a page would be analysed otherwise, so that admins are told to reindex.
-ANALYSIS_VERSION = 1
+ANALYSIS_VERSION = 2
 
 
 def text_version(settings: TextSettings) -> str:

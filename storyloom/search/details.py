@@ -60,7 +60,10 @@ def page_detail(store: Store, page: str) -> PageDetail:
         row.source = None  # a path on the server, which is no business of an API caller
         return PageDetail(
             **asdict(row),
-            entities=[NamedEntity(**asdict(entity)) for entity in analysis.entities],
+            entities=[
+                NamedEntity(each.written or each.name, each.kind, each.count)
+                for each in analysis.entities
+            ],
             keywords={analysis.spellings.get(term, term): count for term, count in counts},
         )
     raise NotFoundError(f"no page has the id {page!r}")

@@ -1,14 +1,14 @@
 """From a page to its terms and entities."""
 
 import re
-from collections import Counter
 from functools import cache
 from itertools import chain
 
 from storyloom.config import TextSettings
-from storyloom.model import Analysis, Entity, Page
+from storyloom.model import Analysis, Page
 from storyloom.text.lexicon import ENTITY_TAGS, load_lexicon
-from storyloom.text.names import Name, NameFinder
+from storyloom.text.names.crf import Span
+from storyloom.text.names.finder import NameFinder, overridden
 from storyloom.text.scripts import UNSPACED_RUN, fold, simplify
 from storyloom.text.segmenter import load_segmenter
 from storyloom.text.sketch import sketch
@@ -17,7 +17,6 @@ from storyloom.text.words import WORD, Memo, stem, stop_words
 # Lengths in Chinese characters; text with spaces takes three times as many to say as much.
 _SHORTEST_LEAD, _LONGEST_LEAD, _LONGEST_BODY = 120, 250, 1000
 _SPACED_FACTOR = 3
-_MOST_ENTITIES = 20
 # Nouns, verbs, abbreviations, set phrases, and the tags that the tagger gives to unknown words.
 _CONTENT_TAG = re.compile(r"[nvjlix]|tg|an|eng")
 _CAPITAL = re.compile("[A-Z]")
@@ -40,19 +39,25 @@ class TextAnalyser:
     def __call__(self, page: Page) -> Analysis:
         english = page.lang in ("en", "zh")  # Latin words in Chinese news are English
         terms = self._stemmed if english else self._plain
-        title = simplify(page.title[: _LONGEST_LEAD * _SPACED_FACTOR])
-        lead, body = map(simplify, _lead_and_body(page))
-        names: Counter[Name] = Counter()
-        head = [self._content_words(text, names) for text in (title, lead)]
-        if english and _CAPITAL.search(title + lead):
-            names.update(self._names.find(title, f"{lead}\n{body}" if page.lang == "en" else lead))
+        written_title = page.title[: _LONGEST_LEAD * _SPACED_FACTOR]
+        written_lead, written_body = _lead_and_body(page)
+        title, lead, body = map(simplify, (written_title, written_lead, written_body))
+        (title_words, title_names), (lead_words, lead_names) = map(self._tagged, (title, lead))
+        head = title_words, lead_words
+        opening = written_lead + written_body if page.lang == "en" else written_lead
+        named = [
+            (text, overridden(self._names.english(text), names))
+            if english and _CAPITAL.search(text)
+            else (text, names)
+            for text, names in ((written_title, title_names), (opening, lead_names))
+        ]
         title_terms, lead_terms, body_terms = (
             " ".join(filter(None, map(terms.__getitem__, words)))
             for words in (*head, self._words(body))
         )
         written = reversed(head[0] + head[1]) if page.lang == "en" else ()
         spellings = dict(chain.from_iterable(map(self._spellings.__getitem__, written)))
-        entities = self._entities(names)
+        entities = self._names.entities(named)
         return Analysis(title_terms, lead_terms, body_terms, entities, spellings, sketch(page.text))
 
     def _words(self, text: str) -> list[str]:
@@ -62,19 +67,20 @@ class TextAnalyser:
             text = self._phrases.sub(lambda match: self._usual_names[match[0].lower()], text)
         return text.split()
 
-    def _content_words(self, text: str, names: Counter[Name]) -> list[str]:
-        """The words that can be keywords. Chinese names among them are added to `names`."""
+    def _tagged(self, text: str) -> tuple[list[str], list[Span]]:
+        """The words that can be keywords, and the Chinese names among them."""
         if not UNSPACED_RUN.search(text):
-            return self._words(text)
-        words = []
+            return self._words(text), []
+        words, names, end = [], [], 0
         for word, guess in load_segmenter(self._settings).tag(text):
+            end += len(word)
             if len(word) > 1:
                 tag = self._tags.get(word, guess)
                 if self._is_content[tag] or word.isascii():
                     words.append(word)
                     if tag in ENTITY_TAGS and not word.isascii():
-                        names[word, ENTITY_TAGS[tag]] += 1
-        return words
+                        names.append(Span(end - len(word), end, ENTITY_TAGS[tag]))
+        return words, names
 
     def _terms(self, piece: str, stemmed: bool) -> str:
         """The terms of one segmented word, or of what stands between two spaces."""
@@ -91,13 +97,6 @@ class TextAnalyser:
     def _stems_and_words(self, piece: str) -> tuple[tuple[str, str], ...]:
         words = WORD.findall(fold(piece)) if self._stemmed[piece] else []
         return tuple((term, word) for word in words if (term := stem(word)) != word)
-
-    def _entities(self, names: Counter[Name]) -> list[Entity]:
-        entities: dict[str, Entity] = {}
-        for (name, kind), count in names.most_common():
-            entity = Entity(self._usual_names.get(name.lower(), name), kind, 0)
-            entities.setdefault(entity.key, entity).count += count
-        return list(entities.values())[:_MOST_ENTITIES]
 
 
 def _phrase_pattern(usual_names: dict[str, str]) -> re.Pattern[str] | None:

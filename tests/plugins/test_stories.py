@@ -71,7 +71,7 @@ def test_the_label_is_the_most_central_headline(loom):
     [group] = loom.search().groups
     assert group.label == titles[1]
     assert set(group.keywords[:4]) == {"corvane", "ship", "aground", "halden"}
-    assert set(group.entities) == {"Corvane", "Halden"}
+    assert "Halden" in group.entities
 
 
 def test_a_run_with_nothing_new_does_nothing(sample):

@@ -7,6 +7,7 @@ from storyloom.errors import ConfigError
 from storyloom.model import Page
 from storyloom.text.analyser import load_analyser
 from storyloom.text.language import detect_language
+from storyloom.text.names import english
 from storyloom.text.scripts import fold
 from storyloom.text.sites import SiteNamer
 from storyloom.text.tokens import index_tokens, phrase_tokens
@@ -90,6 +91,41 @@ def test_title_case_does_not_make_every_word_a_name():
         "Corvane",
     }
     assert "Blue Origin" in entities("Blue Origin Delays Launch", "A rocket of Blue Origin waits.")
+
+
+def test_words_for_peoples_offices_and_days_are_no_names():
+    text = "Kenyans met the Nigerian Minister of the day, Adaeze Okonta, in Lagos on Monday."
+    assert entities("", text) == {"Adaeze Okonta": "person", "Lagos": "place"}
+
+
+def test_a_surname_is_not_given_to_a_relative_named_later():
+    text = "President Varga spoke on Monday. His daughter Elena Varga did not attend."
+    assert set(entities("", text)) == {"Varga", "Elena Varga"}
+
+
+def test_the_user_dictionary_overrides_the_english_tagger(tmp_path):
+    (tmp_path / "words.txt").write_text("Lagos n\nFord nt\nclear skies nz\nWHO nt\nJordan nr\n")
+    text = "Gerald Ford, who left Lagos for Jordan, said that Ford joins clear skies."
+    assert entities("Who Knew", text, dictionary=str(tmp_path / "words.txt")) == {
+        "Gerald Ford": "person",
+        "Jordan": "person",
+        "clear skies": "other",
+    }
+
+
+def test_an_entity_keeps_its_written_form_and_the_latin_name_beside_it():
+    found = analyse("", "美國總統川普（Donald Trump）今天發表演說。").entities
+    assert [(each.name, each.written, each.gloss) for each in found] == [
+        ("美国", "美國", None),
+        ("特朗普", "川普", "Donald Trump"),
+    ]
+
+
+@given(st.text("Aa.-'’ \n\xa0中sé1&", max_size=30))
+def test_english_tokens_cover_the_text(text):
+    tokens = english.tokens(text)
+    pieces = [text[start:end] for start, end in zip(tokens.starts, tokens.ends, strict=True)]
+    assert "".join(pieces) == text.replace(" ", "")
 
 
 def test_mixed_text_has_terms_of_both_languages():

@@ -1,0 +1,124 @@
+"""From the names tagged in a page to its entities."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from storyloom.model import Entity, EntityKind
+from storyloom.text.lexicon import ENTITY_TAGS, Lexicon
+from storyloom.text.names import english
+from storyloom.text.names.crf import Span, load_crf
+from storyloom.text.scripts import UNSPACED_RUN, fold, simplify
+from storyloom.text.words import LETTER, Memo
+
+_MOST_ENTITIES = 20
+_LONGEST_NAME = 80
+_NAME_PARTS = re.compile(r"[\s·•‧・．]+")
+_WORD = re.compile(rf"{LETTER}+")
+# The bracket after a Chinese name, as in 昂山素季（Aung San Suu Kyi）.
+_GLOSS = re.compile(r"[”」』》]?\s?[(（]\s?([A-Z][A-Za-zÀ-ž][A-Za-zÀ-ž0-9 .&'’-]{0,60})[)）,，]")
+
+
+class NameFinder:
+    def __init__(self, lexicon: Lexicon) -> None:
+        self._usual = Memo(
+            lambda written: lexicon.usual_names.get((name := simplify(written)).lower(), name)
+        )
+        self._is_name = Memo(english.can_be_name)
+        # The dictionary's Latin entries by their first word, the longest first.
+        self._entries: dict[str, list[tuple[str, EntityKind | None]]] = defaultdict(list)
+        for entry in sorted(lexicon.words, key=len, reverse=True):
+            if not UNSPACED_RUN.search(entry) and (first := _WORD.match(entry)):
+                kind = ENTITY_TAGS.get(lexicon.words[entry].tag)
+                self._entries[fold(first[0])].append((entry, kind))
+
+    def english(self, text: str) -> list[Span]:
+        """The names in English text."""
+        tagged = load_crf("en").spans(english.tokens(text))
+        spans = [span for span in tagged if self._is_name[text[span.start : span.end]]]
+        return overridden(spans, self._listed(text)) if self._entries else spans
+
+    def _listed(self, text: str) -> Iterator[tuple[int, int, EntityKind | None]]:
+        end = 0
+        for word in _WORD.finditer(text):
+            start = word.start()
+            for entry, kind in self._entries.get(fold(word[0]), ()) if start >= end else ():
+                written = text[start : start + len(entry)]
+                # "Apple" does not match "apple", nor "WHO" the "Who" of a headline.
+                alike = written.isupper() or not (entry.isupper() or written.islower())
+                same = written == entry or (alike and fold(written) == fold(entry))
+                if same and not _WORD.match(text, start + len(entry)):
+                    end = start + len(entry)
+                    yield start, end, kind
+                    break
+
+    def entities(self, parts: Iterable[tuple[str, Sequence[Span]]]) -> list[Entity]:
+        """The most mentioned first. `parts` are the title and then the text, with their names."""
+        found: dict[str, Entity] = {}
+        in_text: dict[str, int] = {}  # the order of first mentions
+        best: dict[str, tuple[bool, bool, int]] = {}
+        for part, (text, spans) in enumerate(parts):
+            glosses: dict[str, str] = {}
+            if spans and not text.isascii() and UNSPACED_RUN.search(text):
+                spans = list(_without_glosses(text, spans, glosses))
+            mentions = Counter([(text[start:end], kind) for start, end, kind in spans])
+            for (written, kind), count in mentions.items():
+                if len(written) > _LONGEST_NAME:
+                    continue
+                name = self._usual[written]
+                key = name.casefold()
+                entity = found.setdefault(key, Entity(name, kind, 0))
+                # Capitals throughout, and a headline's, say little of a name's spelling and kind.
+                trust = not written.isupper(), part > 0, count
+                if key not in best or trust > best[key]:
+                    best[key], entity.name, entity.kind = trust, name, kind
+                    entity.written = None if written == name else written
+                entity.count += count
+                entity.gloss = entity.gloss or glosses.get(written)
+                if part:
+                    in_text.setdefault(key, len(in_text))
+        _join_surnames(found, in_text)
+        return sorted(found.values(), key=lambda entity: -entity.count)[:_MOST_ENTITIES]
+
+
+def _without_glosses(text: str, spans: Sequence[Span], glosses: dict[str, str]) -> Iterator[Span]:
+    """A Latin name in brackets after a Chinese one is no second entity: it goes into `glosses`."""
+    gloss_end = 0
+    for span in spans:
+        if span.start >= gloss_end:
+            yield span
+            if UNSPACED_RUN.match(text, span.end - 1) and (gloss := _GLOSS.match(text, span.end)):
+                glosses[text[span.start : span.end]], gloss_end = gloss[1].strip(), gloss.end()
+
+
+def overridden(
+    tagged: Sequence[Span], listed: Iterable[tuple[int, int, EntityKind | None]]
+) -> list[Span]:
+    """Lay the dictionary's matches, where None is "no name", over the tagger's.
+
+    A match inside a longer name leaves that name alone: "Ford" does not split "Gerald Ford".
+    """
+    spans = list(tagged)
+    for start, end, kind in listed:
+        touched = [span for span in spans if span.start < end and start < span.end]
+        if not any(s.start <= start and end <= s.end and s[:2] != (start, end) for s in touched):
+            spans = [span for span in spans if span not in touched]
+            spans += [Span(start, end, kind)] if kind else []
+    return sorted(spans)
+
+
+def surname(name: str) -> str:
+    """The last part of a name of several: Angela Merkel and 安格拉·默克尔 go by it. Else ""."""
+    *given, last = _NAME_PARTS.split(name)
+    return last if given else ""
+
+
+def _join_surnames(found: dict[str, Entity], in_text: dict[str, int]) -> None:
+    """Count "Merkel" as "Angela Merkel", if the text has that full name first."""
+    for key, place in in_text.items():
+        full = found.get(key)
+        short = surname(key) if full and full.kind == "person" else ""
+        if full and short in found and in_text.get(short, len(in_text)) > place:
+            bare = found.pop(short)
+            full.count += bare.count
+            full.gloss = full.gloss or bare.gloss
