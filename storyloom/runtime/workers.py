@@ -7,11 +7,12 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future
+from concurrent.futures import BrokenExecutor, Executor, Future, wait
 from functools import cache, partial
 from typing import Self, TypeVar
 
-from storyloom.errors import PluginError
+from storyloom.errors import BusyError, PluginError
+from storyloom.runtime.deadline import current_deadline
 
 T = TypeVar("T")
 # Starting the workers takes about as long as analysing this much text.
@@ -48,16 +49,34 @@ class WorkerPool:
         too_little = self.workers == 1 or self._characters < _CHARACTERS_BEFORE_POOL
         if too_little and not self._background:
             return work
+        return partial(self._result, self._submitted(work))
+
+    def run(self, task: Callable[..., T], *arguments: object) -> T:
+        """Within a request, a task that passes the deadline is killed with the pool's processes."""
+        work, deadline = partial(task, *arguments), current_deadline()
+        if not (deadline and self._background):
+            return self.submit(work)()
+        with deadline.in_background() as seconds:
+            future = self._submitted(work)
+            if not wait([future], seconds).done:
+                self._kill()
+                raise TimeoutError
+        return self._result(future)
+
+    def _submitted(self, work: Callable[[], T]) -> Future[T]:
         executor = self._started()
         # Workers start here and inherit the mask, so Ctrl-C cannot reach one that is still loading.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
         try:
-            return partial(self._result, executor.submit(work))
+            return executor.submit(work)
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
-    def run(self, task: Callable[..., T], *arguments: object) -> T:
-        return self.submit(partial(task, *arguments))()
+    def _kill(self) -> None:
+        with self._starting:
+            executor, self._executor = self._executor, None
+        if executor:
+            executor.shutdown(wait=False, kill_workers=True)  # type: ignore[call-arg]
 
     def _started(self) -> Executor:
         # Unlike multiprocessing, loky neither forks (a fork inherits our locks) nor runs the
@@ -79,8 +98,12 @@ class WorkerPool:
             return self._executor
 
     def _result(self, future: Future[T]) -> T:
+        from loky.process_executor import ShutdownExecutorError
+
         try:
             return future.result()
+        except ShutdownExecutorError:  # it shared the processes with a task that was killed
+            raise BusyError(f"the process {self._purpose} was restarted; try again") from None
         except BrokenExecutor as error:
             self._executor = None  # so that the next task gets new processes
             raise PluginError(f"a process {self._purpose} died: {error}") from error
