@@ -25,6 +25,10 @@ class LayoutError(StoreError):
     """The store's index was made for other settings."""
 
 
+class SkippedHitsError(StoreError):
+    """A scroll of a cluster's index ended with fewer hits than it announced."""
+
+
 class BusyError(StoryloomError):
     """Another process holds the lease."""
 

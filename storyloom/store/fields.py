@@ -25,7 +25,7 @@ _tag_tokens = Memo(lambda tag: fold(tag[:_LONGEST_TAG]))
 
 
 def layout(config: Config) -> str:
-    """Names everything that a page's fields depend on, besides the page."""
+    """A digest of the settings that a page's fields depend on."""
     parts = [LAYOUT_VERSION, config.time_zone, sorted(config.index.filter_fields)]
     return blake2b(msgspec.json.encode(parts), digest_size=6).hexdigest()
 

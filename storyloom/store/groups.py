@@ -16,7 +16,7 @@ def redirect_shelf(kind: GroupKind) -> str:
 
 
 def read_groups(store: Store, kind: GroupKind, ids: Collection[str] | None) -> dict[str, Group]:
-    """A group of one page has no record: its page says all there is to say."""
+    """A group of one page has no record: callers describe it from that page."""
     return {key: _group_decoder.decode(data) for key, data in store.records(kind, ids).items()}
 
 
@@ -28,7 +28,7 @@ def read_reprints(store: Store, originals: Collection[str]) -> dict[str, Reprint
 def follow_redirects(store: Store, kind: GroupKind, group: str) -> str:
     """The present id of a group that may have been merged, or of the group of this page."""
     seen: set[str] = set()
-    # Members come first: a redirect is written before its pages move.
+    # A redirect is written before its pages move, so it counts only once the group is empty.
     while group not in seen and not store.states(Among(kind, [group], limit=1)):
         seen.add(group)
         if target := read_record(store, redirect_shelf(kind), group, str):

@@ -45,7 +45,7 @@ class _Lease:
         return self._store.swap(LEASES_SHELF, self._name, old, new)
 
     def take(self) -> Claim | None:
-        """None if it is ours now, else the claim that is in the way."""
+        """Returns None if the lease was taken, and else its present holder's claim."""
         old = self._read()
         claim, now = decoded(old, Claim), time.time()
         # From the clock, so that tokens keep rising in a store that was restored without leases.
@@ -76,7 +76,7 @@ _held: set[_Lease] = set()
 
 
 def release_all() -> None:
-    """Before a process exits in the middle of a job, so that no other has to wait."""
+    """Call this before exiting in the middle of a job, so that no other process has to wait."""
     for lease in list(_held):
         with suppress(StoreError):
             lease.extend(0)
@@ -84,7 +84,7 @@ def release_all() -> None:
 
 @contextmanager
 def leased(store: Store, name: str, seconds: float, *, wait: bool = True) -> Iterator[Fence]:
-    """Hold the lease, renewing it. A dead holder's runs out after `seconds`."""
+    """Hold the lease, renewing it. If its holder dies, it expires after `seconds`."""
     lease, waited = _Lease(store, name, seconds), 0
     while claim := lease.take():
         if not wait:

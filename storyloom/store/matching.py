@@ -99,7 +99,7 @@ def bucket_counts(aggregation: dict[str, Any] | None) -> dict[Any, int]:
 def one_of_each(
     hits: Iterable[AnyHit], own_and_original: Callable[[AnyHit], tuple[Hashable, Hashable]]
 ) -> list[AnyHit]:
-    """One hit of each set of copies, in the place of the best: the original, if it is here."""
+    """One hit for each set of copies, ranked as its best: the original, if that is a hit."""
     best: dict[Hashable, AnyHit] = {}
     for hit in hits:
         own, original = own_and_original(hit)

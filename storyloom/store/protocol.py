@@ -105,7 +105,7 @@ class Store(Protocol):
         """Stored results; a whole shelf by default."""
 
     def shelves(self) -> list[str]:
-        """The names of those that hold records."""
+        """The names of the shelves, which are collections of records, that are not empty."""
 
     def swap(self, shelf: str, key: str, old: bytes | None, new: bytes | None) -> bool:
         """Replace a record only if it still is `old`, and say whether it was. None is no record."""
@@ -114,7 +114,7 @@ class Store(Protocol):
         """Rank one page of groups and describe them, with counts over every match."""
 
     def groups_like(self, phrases: Sequence[Phrase], kind: GroupKind, limit: int) -> list[str]:
-        """The groups whose best page has most of these phrases, the rare ones above all."""
+        """The groups whose best page has most of these phrases, rare ones counting more."""
 
     def matching_ids(self, condition: Condition) -> Iterator[str]:
         """Every page that matches, oldest first and the undated last."""
@@ -123,7 +123,7 @@ class Store(Protocol):
         """Put every page into a new index and swap it in, or change nothing. Counts the pages."""
 
     def tidy(self) -> None:
-        """Remove what a rebuild left when it died. As for `rebuild`, hold the reindex lease."""
+        """Remove what an interrupted rebuild left. The caller holds the reindex lease."""
 
     def close(self) -> None:
         """Release files and connections."""

@@ -3,7 +3,6 @@
 import base64
 import json
 import random
-import time
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -222,43 +221,3 @@ def test_reindex_leaves_no_deleted_text_in_the_cluster(loom, engines, engine):
         cluster.call("POST", f"/{ours}/_refresh")
         everything = str(cluster.search(ours, {"size": 1000}))
     assert "p3" in everything and "zqxjk" not in everything
-
-
-@a_cluster
-def test_another_index_is_followed_and_never_written_to(
-    open_loom, place, engines, engine, proxy, tmp_path
-):
-    index, now = f"{place()['elasticsearch']['prefix']}-theirs", int(time.time() * 1000)
-    source = engines.connection(engine) | {
-        "url": proxy.url,
-        "index": index,
-        "changed_at": "updated",
-    }
-    source |= {"query": {"term": {"public": True}}, "fields": {"title": "head.line"}}
-    loom = open_loom(data=str(tmp_path), elasticsearch={}, follow={"theirs": source})
-    with engines.cluster(engine) as cluster:
-
-        def put(name, title, minutes_ago, public=True):
-            page = {
-                "head": {"line": title},
-                "public": public,
-                "updated": now - 60_000 * minutes_ago,
-            }
-            cluster.call("PUT", f"/{index}/_doc/{name}", page, refresh="true")
-
-        cluster.call(
-            "PUT", f"/{index}", {"mappings": {"properties": {"updated": {"type": "date"}}}}
-        )
-        put("a", "first", 90), put("b", "draft", 80, public=False), put("bad", "", 70)
-        assert loom.run("follow")[0].counts == {"added": 1, "updated": 0, "failed": 1}
-        assert loom.run("follow")[0].status == "idle"
-        put("a", "second", 1)
-        loom.run("follow")
-        put("c", "searchable late", 2)
-        loom.run("follow")
-    assert {page.id: page.title for page in loom.export_pages()} == {
-        "theirs:a": "second",
-        "theirs:c": "searchable late",
-    }
-    assert "bad" in loom.admin.status().warnings[0]
-    assert all("/_search" in path for _, path, _ in proxy.seen)

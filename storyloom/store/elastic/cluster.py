@@ -2,22 +2,23 @@
 
 import random
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
 from storyloom.config import ClusterSettings
-from storyloom.errors import InputError, StoreError
+from storyloom.errors import InputError, SkippedHitsError, StoreError
 from storyloom.store.elastic.connection import Connection, Json
 
 PATIENT_SECONDS = 120
 _BULK_BYTES, _BULK_ITEMS = 5_000_000, 2000
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 5.0
 _OVERLOADED = (429, 502, 503, 504)
-_QUICK_TRIES = 6
+_QUICK_TRIES, _BLOCKED = 6, "cluster_block_exception"
 _SCROLL, _SCROLL_LIFE = "/_search/scroll", "10m"
 _TOO_LARGE = {
     "too_many_buckets": "too many days and sites for one reply: lower `size`",
@@ -32,10 +33,6 @@ class EngineError(StoreError):
         error = reply.get("error", reply) if isinstance(reply, dict) else reply
         self.status, self.kind = status, error.get("type") if isinstance(error, dict) else None
         super().__init__(f"the cluster answered {status} to {place}: {str(error)[:600]}")
-
-
-class SkippedHitsError(StoreError):
-    """A scroll ended with fewer hits than it announced."""
 
 
 class Action(NamedTuple):
@@ -53,7 +50,7 @@ def chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
 
 
 def pauses() -> Iterator[None]:
-    """At once, then after longer and longer waits, until patience ends."""
+    """Yield at once, then with exponential backoff, for up to `PATIENT_SECONDS`."""
     pause, deadline = _FIRST_PAUSE, time.monotonic() + PATIENT_SECONDS
     while time.monotonic() < deadline:
         yield
@@ -101,10 +98,8 @@ class Cluster:
     def search(self, index: str, body: Json, *, quick: bool = False, **parameters: str) -> Any:
         if quick:
             body = body | {"timeout": f"{int(self._quick_seconds * 1000)}ms"}
-        path = f"/{index}/_search"
-        return self.call(
-            "POST", path, body, quick=quick, allow_partial_search_results="false", **parameters
-        )
+        parameters["allow_partial_search_results"] = "false"
+        return self.call("POST", f"/{index}/_search", body, quick=quick, **parameters)
 
     def pages_of_hits(
         self, index: str, body: Json, size: int, limit: int | None = None
@@ -119,7 +114,7 @@ class Cluster:
             left = left - len(hits) if len(hits) == size else 0
             after = {"search_after": hits[-1]["sort"]} if hits else {}
 
-    def scroll(self, index: str, body: Json) -> Generator[list[Json], None, None]:
+    def scroll(self, index: str, body: Json) -> Iterator[list[Json]]:
         """Every hit, in batches, of an index that has no unique field to sort by."""
         reply = self.search(index, body, scroll=_SCROLL_LIFE)
         missing = reply["hits"]["total"]["value"]
@@ -135,14 +130,12 @@ class Cluster:
         if missing:  # a proxy tried a request twice
             raise SkippedHitsError(f"a scroll of {index} skipped {missing} documents")
 
-    def get(self, index: str, ids: Iterable[str], size: int, **parameters: str) -> Iterator[Json]:
+    def get(self, index: str, ids: Iterable[str], size: int, fields: list[str]) -> Iterator[Json]:
         """The documents that exist, as they are now: no refresh is needed."""
+        path, wanted = f"/{index}/_mget", {"_source_includes": ",".join(fields)}
         for some in chunks(ids, size):
-            for document in self.call(
-                "POST", f"/{index}/_mget", {"ids": some}, quick=len(some) <= 100, **parameters
-            )["docs"]:
-                if document["found"]:
-                    yield document
+            reply = self.call("POST", path, {"ids": some}, quick=len(some) <= 100, **wanted)
+            yield from (document for document in reply["docs"] if document["found"])
 
     def bulk(
         self,
@@ -154,29 +147,23 @@ class Cluster:
         alias: bool = True,
     ) -> list[Json]:
         """Do every action or raise. Returns the results that were tolerated, not successes."""
+        # Without `require_alias`, a write to a deleted alias would create an index.
+        send = partial(self.call, "POST", f"/{index}/_bulk", require_alias=str(alias).lower())
         tolerated = []
         for waiting in _batches(actions):
             for _ in pauses():
                 before_each()
-                body = b"".join(data for _, data in waiting)
-                # Without `require_alias`, a write to a deleted alias would create an index.
-                items = self.call(
-                    "POST", f"/{index}/_bulk", body, require_alias=str(alias).lower()
-                )["items"]
+                items = send(b"".join(data for _, data in waiting))["items"]
                 again, blocked = [], False
                 for (action, data), item in zip(waiting, items, strict=True):
                     result = item[action.verb]
-                    if (
-                        result["status"] in action.tolerated
-                        and result.get("error", {}).get("type") != "index_not_found_exception"
-                    ):
+                    status, kind = result["status"], result.get("error", {}).get("type")
+                    if status in action.tolerated and kind != "index_not_found_exception":
                         tolerated.append(result)
-                    elif result["status"] >= 300:
-                        failure = EngineError(
-                            f"a write of {result['_id']!r}", result["status"], result
-                        )
-                        blocked |= failure.kind == "cluster_block_exception"
-                        if not _may_pass(failure):
+                    elif status >= 300:
+                        failure = EngineError(f"a write of {result['_id']!r}", status, result)
+                        blocked |= kind == _BLOCKED
+                        if not (status in (409, 429) or status >= 500 or kind == _BLOCKED):
                             raise failure
                         again.append((action, data))
                 if not (waiting := again):
@@ -186,14 +173,6 @@ class Cluster:
             else:
                 raise failure
         return tolerated
-
-
-def _may_pass(failure: EngineError) -> bool:
-    return (
-        failure.status in (409, 429)
-        or failure.status >= 500
-        or failure.kind == "cluster_block_exception"
-    )
 
 
 def _too_large(reply: Any) -> str | None:

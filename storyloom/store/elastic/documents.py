@@ -35,16 +35,9 @@ if (!params.groups.isEmpty()) { page.putAll(params.groups); page.handled.removeA
 
 
 def state_of(fields: Mapping[str, Any]) -> PageState:
+    page, revision, time = fields["id"], fields["revision"], fields.get("time")
     story, topic, original = (fields[kind] for kind in GROUP_KINDS)
-    return PageState(
-        fields["id"],
-        fields["revision"],
-        fields.get("time"),
-        story,
-        topic,
-        original,
-        not fields["live"],
-    )
+    return PageState(page, revision, time, story, topic, original, not fields["live"])
 
 
 def state_of_columns(hit: Json) -> PageState:

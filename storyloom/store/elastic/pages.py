@@ -6,12 +6,13 @@ from contextlib import contextmanager, suppress
 from storyloom.config import Config
 from storyloom.errors import StoreError
 from storyloom.model import AnalysedPage, PageState, StoredPage
-from storyloom.store.elastic import documents
 from storyloom.store.elastic.cluster import Action, Cluster, chunks
 from storyloom.store.elastic.connection import Json
 from storyloom.store.elastic.documents import (
     STATE_FIELDS,
     WHOLE_FIELDS,
+    delete_action,
+    put_action,
     state_of,
     state_of_columns,
     stored_of,
@@ -57,31 +58,27 @@ class Pages:
 
     def _get(self, ids: Collection[str], fields: list[str], size: int) -> Iterator[Json]:
         wanted = (page for page in dict.fromkeys(ids) if page)
-        found = self._cluster.get(
-            self._indexes.pages, wanted, size, _source_includes=",".join(fields)
-        )
+        found = self._cluster.get(self._indexes.pages, wanted, size, fields)
         return (each["_source"] for each in found if each["_source"]["live"])
 
     def digests(self, ids: Collection[str]) -> dict[str, str]:
-        return {
-            page["id"]: page["digest"] for page in self._get(ids, ["id", "live", "digest"], 2000)
-        }
+        found = self._get(ids, ["id", "live", "digest"], 2000)
+        return {page["id"]: page["digest"] for page in found}
 
     def put(self, pages: Sequence[AnalysedPage]) -> None:
         self._indexes.searchable(certainly=True)
-        self.change(documents.put_action(page, self._config) for page in pages)
+        self.change(put_action(page, self._config) for page in pages)
 
     def delete(self, ids: Collection[str]) -> int:
         present = self.digests(ids)
-        self.change(map(documents.delete_action, present))
+        self.change(map(delete_action, present))
         return len(present)
 
     def count(self) -> int:
         self.publish()
         body = {"query": LIVE, "size": 0, "track_total_hits": True}
-        return int(
-            self._cluster.search(self._indexes.pages, body, quick=True)["hits"]["total"]["value"]
-        )
+        reply = self._cluster.search(self._indexes.pages, body, quick=True)
+        return int(reply["hits"]["total"]["value"])
 
     def states(self, selection: Selection = None) -> list[PageState]:
         if isinstance(selection, Among) and selection.key == "id":
@@ -108,9 +105,8 @@ class Pages:
                 filters = [{"bool": {"must_not": {"exists": {"field": "time"}}}}]
         for part in filters:
             request = body | {"query": {"bool": {"filter": [LIVE, part]}}, "sort": sort}
-            yield from self._cluster.pages_of_hits(
-                self._indexes.pages, request, size, selection.limit if selection else None
-            )
+            limit = selection.limit if selection else None
+            yield from self._cluster.pages_of_hits(self._indexes.pages, request, size, limit)
 
     def pending(self, job: str) -> list[PageState]:
         self._refresh()  # for what other processes wrote

@@ -38,25 +38,23 @@ def _clause(condition: Condition) -> Json:
         case Phrase():
             return _phrase(phrase_field(condition), condition)
         case Tag():
-            return {"bool": {"filter": {"term": {"tags": tag_token(condition)}}}}
+            return _unscored({"term": {"tags": tag_token(condition)}})
         case InGroup(kind, group):
-            return {"bool": {"filter": {"term": {f"{kind}_key": group_key(group)}}}}
+            return _unscored({"term": {f"{kind}_key": group_key(group)}})
         case Days(first, last):
-            return {
-                "bool": {
-                    "filter": {
-                        "range": {"day": {"gte": first.toordinal(), "lte": last.toordinal()}}
-                    }
-                }
-            }
+            days = {"gte": first.toordinal(), "lte": last.toordinal()}
+            return _unscored({"range": {"day": days}})
         case AnyOf(parts):
-            return (
-                {"dis_max": {"queries": list(map(_clause, parts))}} if parts else {"match_none": {}}
-            )
+            clauses = list(map(_clause, parts))
+            return {"dis_max": {"queries": clauses}} if clauses else {"match_none": {}}
         case Not(part):
             return {"bool": {"must_not": _clause(part)}}
         case AllOf(parts):
             return {"bool": {"must": list(map(_clause, parts))}}
+
+
+def _unscored(clause: Json) -> Json:
+    return {"bool": {"filter": clause}}
 
 
 def _phrase(field: str, phrase: Phrase, boost: float = 1) -> Json:

@@ -3,6 +3,7 @@
 import secrets
 import time
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from storyloom.config import Config
 from storyloom.model import StoredPage
@@ -21,15 +22,10 @@ _SEARCHES_END_SECONDS = 1
 
 class Rebuild:
     def __init__(
-        self,
-        cluster: Cluster,
-        indexes: Indexes,
-        config: Config,
-        reanalyse: Reanalyser,
-        fence: Fence,
+        self, cluster: Cluster, indexes: Indexes, config: Config, analyse: Reanalyser, fence: Fence
     ) -> None:
         self._cluster, self._indexes, self._config = cluster, indexes, config
-        self._reanalyse, self._fence = reanalyse, fence
+        self._reanalyse, self._fence = analyse, fence
         (self.old,) = indexes.marks(indexes.pages)
         self._new = f"{indexes.pages}-{secrets.token_hex(4)}"
         self._versions: dict[str, int] = {}
@@ -62,34 +58,26 @@ class Rebuild:
             for hit in self._cluster.pages_of_hits(self.old, body, _VERSIONS_AT_ONCE)
             if self._versions.get(hit["_id"]) != hit["_version"]
         ]
-        found = self._cluster.get(
-            self.old, stale, _PAGES_AT_ONCE, _source_includes=",".join(_FIELDS)
-        )
+        found = self._cluster.get(self.old, stale, _PAGES_AT_ONCE, _FIELDS)
         self._cluster.bulk(self._new, self._copies(found), self._fence.check, alias=False)
         return len(stale)
 
     def _copies(self, found: Iterable[Json]) -> Iterator[Action]:
-        marks: dict[str, Json] = {}
+        progress: dict[str, Json] = {}
         tombstones = []
 
         def live_pages() -> Iterator[StoredPage]:
             for each in found:
                 source, self._versions[each["_id"]] = each["_source"], each["_version"]
+                source = {"handled": [], "fences": {}} | source
                 if source["live"]:
-                    marks[each["_id"]] = {
-                        name: source.get(name, empty)
-                        for name, empty in (("handled", []), ("fences", {}))
-                    }
+                    progress[each["_id"]] = {name: source[name] for name in ("handled", "fences")}
                     yield stored_of(source)
                 else:
-                    tombstones.append({"handled": [], "fences": {}} | source)
+                    tombstones.append(source)
 
-        for batch in self._reanalyse(live_pages()):
-            for stored in batch:
-                yield Action(
-                    "index",
-                    {"_id": stored.page.id},
-                    document(stored, self._config) | marks.pop(stored.page.id),
-                )
+        for stored in chain.from_iterable(self._reanalyse(live_pages())):
+            source = document(stored, self._config) | progress.pop(stored.page.id)
+            yield Action("index", {"_id": stored.page.id}, source)
         for source in tombstones:
             yield Action("index", {"_id": source["id"]}, source)

@@ -38,9 +38,8 @@ class Records:
             body = {"query": {"term": {"shelf": shelf}}, "sort": ["id"]}
             found = self._cluster.pages_of_hits(self._refreshed_records(), body, _AT_ONCE)
         else:
-            found = self._cluster.get(
-                self._indexes.records, (_record_id(shelf, key) for key in keys), _AT_ONCE
-            )
+            ids = (_record_id(shelf, key) for key in keys)
+            found = self._cluster.get(self._indexes.records, ids, _AT_ONCE, ["key", "value"])
         return {each["_source"]["key"]: each["_source"]["value"].encode() for each in found}
 
     def shelves(self) -> list[str]:
@@ -50,7 +49,7 @@ class Records:
 
     def swap(self, shelf: str, key: str, old: bytes | None, new: bytes | None) -> bool:
         index = self._indexes.records
-        found = next(self._cluster.get(index, [_record_id(shelf, key)], 1), None)
+        found = next(self._cluster.get(index, [_record_id(shelf, key)], 1, ["value"]), None)
         if (found and found["_source"]["value"].encode()) != old:
             return False
         seen = found and {"if_seq_no": found["_seq_no"], "if_primary_term": found["_primary_term"]}

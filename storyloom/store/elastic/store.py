@@ -38,7 +38,7 @@ class ElasticStore:
         self.records, self.shelves, self.swap = records.read, records.shelves, records.swap
 
     def commit(self, outcome: Outcome) -> None:
-        """New records, then moves, then the removal of old records: valid at every moment."""
+        """Add records, move pages, then remove records, so that no page names a missing one."""
         records, fence = outcome.records.items(), outcome.fence
         self._records.write({place: value for place, value in records if value is not None}, fence)
         if outcome.moves or outcome.handled:
@@ -46,9 +46,8 @@ class ElasticStore:
         self._records.write({place: value for place, value in records if value is None}, fence)
 
     def find(self, lookup: Lookup) -> Found:
-        return Finder(
-            self._cluster, self._indexes.searchable(), lookup, self._config.search.title_boost
-        ).find()
+        boost = self._config.search.title_boost
+        return Finder(self._cluster, self._indexes.searchable(), lookup, boost).find()
 
     def groups_like(self, phrases: Sequence[Phrase], kind: GroupKind, limit: int) -> list[str]:
         if not phrases:  # a `bool` with no clause would match everything

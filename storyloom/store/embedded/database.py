@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 
 from storyloom.errors import StoreError
-from storyloom.store.embedded.locks import locked
+from storyloom.store.embedded.folder import locked
 from storyloom.store.embedded.schema import FORMAT_VERSION, format_version, migrate
 
 # One JSON array, made by `as_list`, binds any number of values.

@@ -23,7 +23,7 @@ from storyloom.store.protocol import CLUSTERING_JOB
 
 # Tantivy cuts each segment's buckets short, and so miscounts, unless told to keep them all.
 _ALL = 2**31
-# Entities are too many to keep whole: naming each bucket costs microseconds.
+# Each segment offers only its most frequent entities, since reading every name is slow.
 _ENTITIES_PER_SEGMENT = 3 * FACET_SIZE
 _HITS_PER_GROUP, _SMALL_GROUP = 3, 100
 
@@ -86,7 +86,7 @@ class Finder:
             raise
 
     def _overview(self, groups: int) -> dict[str, Any]:
-        # A run handles all that was pending when it began, so what is left is the newest.
+        # A run handles all that was pending when it began, so pending revisions are the latest.
         first_pending = self._pages.first_pending_revision(CLUSTERING_JOB) or 2**53
         request = {
             "days": _terms("day"),
@@ -147,7 +147,7 @@ class Finder:
         return queries.both(queries.with_keys(self._field, list(keys)), query)
 
     def _complete(self, ranked: Groups, counts: dict[int, int]) -> None:
-        """Fetch hits for the groups that the ranking left short: the small ones all at once."""
+        """Fetch more hits for the groups that have too few. Small groups share one search."""
         lookup = self._lookup
         short = [
             key

@@ -1,11 +1,12 @@
-"""The data folder, which other users must not read: it holds pages and the passwords of feeds."""
+"""The data folder and its locks. It is private, since it holds the passwords of feeds."""
 
+import fcntl
 import stat
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from storyloom.errors import StoreError
-from storyloom.store.embedded.locks import locked
 
 DATABASE, INDEXES, WRITERS = "storyloom.sqlite", "search", "writers.lock"
 _OPENING = "storyloom.lock"
@@ -36,3 +37,20 @@ def _make_private(path: Path) -> None:
         mode = stat.S_IMODE(path.stat().st_mode)
         if mode & stat.S_IROTH and not mode & stat.S_IWOTH:
             path.chmod(mode & ~(0o007 if mode & stat.S_IWGRP else 0o077))
+
+
+@contextmanager
+def locked(path: Path, *, shared: bool = False) -> Iterator[None]:
+    """The system releases the lock when its process ends, even by a crash."""
+    with path.open("a") as file:
+        fcntl.flock(file, fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
+        yield
+
+
+def is_locked(path: Path) -> bool:
+    with path.open("a") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False

@@ -1,10 +1,12 @@
 """The Tantivy index, kept in step with SQLite's change log."""
 
+import shutil
 import threading
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 import tantivy
 
@@ -12,14 +14,15 @@ from storyloom.config import Config
 from storyloom.errors import StoreError
 from storyloom.model import GROUP_KINDS, StoredPage
 from storyloom.runtime.memory import release_freed_memory
-from storyloom.store.embedded.locks import locked
+from storyloom.store.embedded.folder import is_locked, locked
 from storyloom.store.embedded.pages import Pages
-from storyloom.store.fields import search_fields
+from storyloom.store.fields import layout, search_fields
 
-# Bytes and threads. A few pages need neither a large table nor a second segment.
+# Bytes of memory and threads. The small writer starts faster, and makes only one segment.
 _LARGE_WRITER, _SMALL_WRITER, _FEW_PAGES = (256_000_000, 2), (32_000_000, 1), 2000
-IN_USE = "in-use.lock"
+_IN_USE = "in-use.lock"
 _ADVICE = ". If it is damaged, `storyloom reindex` makes a new one; no page is lost."
+Result = TypeVar("Result")
 
 
 def _schema() -> tantivy.Schema:
@@ -63,15 +66,15 @@ class SearchIndex:
         self._loaded = -1
         folder.mkdir(exist_ok=True)
         held = ExitStack()
-        held.enter_context(locked(folder / IN_USE, shared=True))
+        held.enter_context(locked(folder / _IN_USE, shared=True))
         weakref.finalize(self, held.close)  # other threads may be using it when it is replaced
-        if not tantivy.Index.exists(str(folder)):  # Tantivy would start an empty one in its place
+        if not tantivy.Index.exists(str(folder)):  # so a new one is filled from the start
             (folder / "position").unlink(missing_ok=True)
         self._index = tantivy.Index(SCHEMA, str(folder))
         self._index.config_reader("manual")
 
     def position(self, expected: int | None = None) -> int:
-        """The tick up to which the log is in the index."""
+        """The last tick of the change log that the index holds."""
         if expected == self._loaded:
             return self._loaded
         try:
@@ -87,7 +90,7 @@ class SearchIndex:
         return self._index.searcher()
 
     def catch_up(self, *, staged: bool = False) -> None:
-        """Replay the log. Doing so twice is harmless, so a crash at any point is too."""
+        """Replay the change log. A change may be applied twice, so a crash loses nothing."""
         with locked(self.folder / "writer.lock"):
             position, tick = self.position(), self._pages.clock()[0]
             if position == tick:
@@ -124,13 +127,64 @@ class SearchIndex:
         release_freed_memory()
 
     def _document(self, number: int, stored: StoredPage) -> tantivy.Document:
-        fields = search_fields(stored, self._config)
         state = stored.state
-        fields["number"] = number
-        fields["groups"] = "\0".join(
-            (state.id, state.story, state.topic, state.reprint_of)
-        ).encode()
+        groups = "\0".join((state.id, state.story, state.topic, state.reprint_of)).encode()
+        fields = search_fields(stored, self._config) | {"number": number, "groups": groups}
         return tantivy.Document.from_dict(fields, SCHEMA)
+
+
+class Generations:
+    """The folders of indexes. Each rebuild makes a new generation, which the database names."""
+
+    def __init__(self, folder: Path, pages: Pages, config: Config) -> None:
+        self.folder, self._pages, self._config = folder, pages, config
+        self.current: SearchIndex | None = None
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        """Hold this to open an index or to remove one."""
+        with self._lock, locked(self.folder / "folders.lock"):
+            yield
+
+    def open(self, generation: str) -> SearchIndex:
+        # A folder for each layout, so that a changed time zone or filter list just takes effect.
+        folder = self.folder / f"{layout(self._config)}-{generation}"
+        return SearchIndex(folder, generation, self._pages, self._config)
+
+    def use(self, work: Callable[[SearchIndex, int], Result]) -> Result:
+        """Call `work` with the current index and tick, and again if a rebuild removed the index."""
+        while True:
+            tick, generation = self._pages.clock()
+            try:
+                with index_errors(self.folder):
+                    index = self.current
+                    if index is None or index.generation != generation:
+                        index = self.refresh()
+                    return work(index, tick)
+            except StoreError:
+                if self._pages.clock()[1] == generation:
+                    raise
+
+    def refresh(self) -> SearchIndex:
+        """Open the current index, and remove those that no process has open."""
+        with self.changing():
+            generation = self._pages.clock()[1]
+            if self.current is None or self.current.generation != generation:
+                self.current = self.open(generation)
+            self._remove(lambda folder: not is_locked(folder / _IN_USE))
+            return self.current
+
+    def keep_only(self, index: SearchIndex) -> None:
+        """Open indexes go too: an idle server would keep the words of deleted pages on disk."""
+        self.current = index
+        self._remove(lambda folder: folder != index.folder)
+
+    def _remove(self, unwanted: Callable[[Path], bool]) -> None:
+        for folder in list(self.folder.iterdir()):
+            if folder.is_dir() and unwanted(folder):
+                # Renamed first, so that a process that still writes there can add no file.
+                shutil.rmtree(folder.rename(folder.with_suffix(".old")))
 
 
 def group_id(document: tantivy.Document, key: str) -> str:

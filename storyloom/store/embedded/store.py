@@ -13,10 +13,15 @@ from storyloom.errors import StoreError
 from storyloom.model import GroupKind
 from storyloom.store.embedded.database import Database
 from storyloom.store.embedded.finder import Finder
-from storyloom.store.embedded.folder import DATABASE, INDEXES, WRITERS, prepare_folder
-from storyloom.store.embedded.generations import Generations, Result
-from storyloom.store.embedded.index import SearchIndex, index_errors
-from storyloom.store.embedded.locks import is_locked, locked
+from storyloom.store.embedded.folder import (
+    DATABASE,
+    INDEXES,
+    WRITERS,
+    is_locked,
+    locked,
+    prepare_folder,
+)
+from storyloom.store.embedded.index import Generations, Result, SearchIndex, index_errors
 from storyloom.store.embedded.pages import Pages
 from storyloom.store.embedded.queries import matching, summed
 from storyloom.store.embedded.records import Records
@@ -63,7 +68,7 @@ class EmbeddedStore:
     def _search(self, work: Callable[[Searcher], Result]) -> Result:
         def search(index: SearchIndex, tick: int) -> Result:
             position = index.position(tick)
-            # A live writer will publish its own work; a dead one's falls to the next reader.
+            # A running writer updates the index itself. If it died, this reader does so.
             if position != tick and not (position and is_locked(self._writers)):
                 index.catch_up()
                 position = index.position()
