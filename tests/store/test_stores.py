@@ -10,9 +10,10 @@ import pytest
 from storyloom.config import Config, check_settings
 from storyloom.errors import BusyError, PluginError, StoreError
 from storyloom.indexer.analysis import Analyser
+from storyloom.runtime.deadline import Deadline, DeadlineError
 from storyloom.store import open_store
 from storyloom.store.lease import leased, release_all
-from storyloom.store.matching import AllOf, Phrase
+from storyloom.store.matching import AllOf, Lookup, Phrase
 from storyloom.store.protocol import Among, Fence, Move, Outcome, Period, Undated
 from storyloom.store.records import update_record
 from tests.engines import a_cluster, both_stores
@@ -227,3 +228,14 @@ def test_a_missing_store_is_named_and_not_made(place, open_loom, tmp_path):
     open_loom("absent").add([{"title": "x"}])
     with closing(open_store(config, create=False)) as store:
         assert store.count() == 1
+
+
+@both_stores
+def test_a_request_out_of_time_stops_reading_but_can_clean_up(loom):
+    loom.add(PAGES)
+    with Deadline(0, 0, slow=None).applied():
+        with pytest.raises(DeadlineError):
+            loom.store.find(Lookup(AllOf()))
+        with pytest.raises(DeadlineError):
+            list(loom.store.scan())
+        assert loom.store.swap("shelf", "key", None, b"1")

@@ -6,6 +6,7 @@ from zlib import crc32
 import msgspec
 
 from storyloom.model import StoredPage
+from storyloom.runtime.deadline import check_deadline
 from storyloom.store.elastic import queries
 from storyloom.store.elastic.cluster import Cluster
 from storyloom.store.elastic.connection import Json
@@ -46,6 +47,7 @@ class Finder:
         self._preference = str(crc32(msgspec.json.encode(self._query)))
 
     def _search(self, body: Json) -> Any:
+        check_deadline()
         return self._cluster.search(self._index, body, quick=True, preference=self._preference)
 
     def find(self) -> Found:

@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from storyloom.config import Config
 from storyloom.errors import StoreError
 from storyloom.model import AnalysedPage, PageState, StoredPage
+from storyloom.runtime.deadline import check_deadline
 from storyloom.store.elastic.cluster import Action, Cluster, chunks
 from storyloom.store.elastic.connection import Json
 from storyloom.store.elastic.documents import (
@@ -87,9 +88,13 @@ class Pages:
 
     def scan(self, selection: Selection = None) -> Iterator[StoredPage]:
         if isinstance(selection, Among) and selection.key == "id":
-            return map(stored_of, self._get(selection.values, WHOLE_FIELDS, _PAGES_AT_ONCE))
-        hits = self._select(selection, {"_source": WHOLE_FIELDS}, _PAGES_AT_ONCE)
-        return (stored_of(hit["_source"]) for hit in hits)
+            sources = self._get(selection.values, WHOLE_FIELDS, _PAGES_AT_ONCE)
+        else:
+            hits = self._select(selection, {"_source": WHOLE_FIELDS}, _PAGES_AT_ONCE)
+            sources = (hit["_source"] for hit in hits)
+        for source in sources:
+            check_deadline()
+            yield stored_of(source)
 
     def _select(self, selection: Selection, body: Json, size: int) -> Iterator[Json]:
         self.publish()

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from tantivy import DocAddress, Query, Searcher
 
 from storyloom.errors import InputError
+from storyloom.runtime.deadline import check_deadline
 from storyloom.store.embedded import queries
 from storyloom.store.embedded.index import group_id
 from storyloom.store.embedded.pages import Pages
@@ -78,6 +79,7 @@ class Finder:
         return group_id(self._searcher.doc(hits[0].address), self._lookup.group_by)
 
     def _aggregate(self, query: Query, request: dict[str, Any]) -> dict[str, Any]:
+        check_deadline()
         try:
             return self._searcher.aggregate(query, request)
         except ValueError as error:
@@ -113,6 +115,7 @@ class Finder:
             limit *= 2
 
     def _best(self, query: Query, limit: int, order: Order) -> list[Hit]:
+        check_deadline()
         found = self._searcher.search(query, limit, False, None if order == "relevance" else order)
         addresses = [address for _, address in found.hits]
         # Reading a column costs as much for one document as for hundreds.

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from storyloom.model import GROUP_KINDS, AnalysedPage, Analysis, Page, PageState, StoredPage
+from storyloom.runtime.deadline import check_deadline
 from storyloom.store.embedded.database import LIST, Database, as_list
 from storyloom.store.protocol import Among, Outcome, Period, Selection, Undated, page_digest
 
@@ -84,9 +85,9 @@ class Pages:
         where, values = _where(selection)
         few = isinstance(selection, Among) and len(selection.values) <= 10
         read = self._rows if few else self._stream
-        return map(
-            self._stored, read(f"{_WHOLE} CROSS JOIN contents USING (number) {where}", *values)
-        )
+        for row in read(f"{_WHOLE} CROSS JOIN contents USING (number) {where}", *values):
+            check_deadline()
+            yield self._stored(row)
 
     def numbered(self, numbers: Collection[int]) -> dict[int, StoredPage]:
         sql = f"{_WHOLE} CROSS JOIN contents USING (number) WHERE number IN {LIST}"
