@@ -8,6 +8,7 @@ from storyloom.core.analysis_version import note_analysers, used_analysers
 from storyloom.core.base import Core
 from storyloom.errors import PluginError
 from storyloom.indexer.analysis import AnalysisPool
+from storyloom.indexer.repeats import relearn
 from storyloom.jobs.runner import VERSIONS_SHELF
 from storyloom.model import StoredPage
 from storyloom.runtime.workers import read_ahead
@@ -21,7 +22,7 @@ def reanalysed(loom: Core, pages: Iterable[StoredPage]) -> Iterator[list[StoredP
     """The same pages in batches, each with a new analysis, and in the present `time_zone`."""
     zone = loom.config.zone
     rest = (stored.in_zone(zone) for stored in pages)
-    with AnalysisPool(loom.analysers, loom.config.index.workers) as pool:
+    with AnalysisPool(loom.analysers, loom.config.index.workers, loom.store) as pool:
         batches = iter(lambda: list(islice(rest, _BATCH_PAGES)), [])
         started = ((batch, pool.analyse([stored.page for stored in batch])) for batch in batches)
         for batch, analyses in read_ahead(started, pool.workers + 1):
@@ -46,6 +47,7 @@ def reindex(loom: Core, progress: Callable[[int], None]) -> int:
 
     with leased(store, REINDEX_LEASE, loom.config.schedule.lease_seconds) as fence:
         before = used_analysers(store)
+        relearn(store, (stored.page for stored in store.scan()))
         pages = store.rebuild(reanalyse, fence)
         # With its version gone, each job's next run is a full one.
         versions = {(VERSIONS_SHELF, job): None for job in store.records(VERSIONS_SHELF)}

@@ -90,9 +90,7 @@ def _labelled(store: Store, condition: Condition) -> Iterator[tuple[StoredPage, 
         topics = read_groups(store, "topic", {stored.state.topic for stored in chunk})
         for stored in chunk:
             state, names = stored.state, [entity.name for entity in stored.analysis.entities]
-            story = stories.get(state.story) or Group(
-                state.story, stored.page.headline, 1, [], names
-            )
+            story = stories.get(state.story) or Group(state.story, stored.headline, 1, [], names)
             yield stored, story, topics.get(state.topic, story).label
 
 

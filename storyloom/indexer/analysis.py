@@ -1,18 +1,22 @@
 """Run the analysers over batches of pages, on all cores when there are enough pages."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from functools import partial
 
 from msgspec import Struct
 
 from storyloom.errors import ConfigError
+from storyloom.indexer.repeats import Repeats
 from storyloom.model import Analysis, Page
 from storyloom.runtime.workers import WorkerPool
+from storyloom.store.protocol import Store
+from storyloom.text.wrapping import unwrap
 
 
 class Analyser(Struct):
     """Gets a page and the analysis so far, and returns a better one. It must be picklable.
 
+    The first analyser gets an analysis that says only where the page's news is.
     When what `version` returns changes, `storyloom status` asks for a reindex.
     """
 
@@ -21,13 +25,24 @@ class Analyser(Struct):
     version: Callable[[], object] | None = None
 
 
-def analyse(analysers: Sequence[Analyser], pages: list[Page]) -> list[Analysis | str]:
-    """For each page, its analysis or why there is none."""
-    return [_analyse_page(analysers, page) for page in pages]
+def analyse(
+    analysers: Sequence[Analyser],
+    pages: list[Page],
+    repeated: Mapping[str, Container[int]] | None = None,
+) -> list[Analysis | str]:
+    """For each page, its analysis or why there is none.
+
+    `repeated` is what each site repeats; by default, as far as these pages show it.
+    """
+    if repeated is None:
+        repeated = Repeats().learn(pages)
+    return [_analyse_page(analysers, page, repeated.get(page.site or "", ())) for page in pages]
 
 
-def _analyse_page(analysers: Sequence[Analyser], page: Page) -> Analysis | str:
-    analysis = Analysis()
+def _analyse_page(
+    analysers: Sequence[Analyser], page: Page, repeated: Container[int]
+) -> Analysis | str:
+    analysis = unwrap(page, repeated)
     for analyser in analysers:
         try:
             analysis = analyser.analyse(page, analysis)
@@ -41,12 +56,16 @@ def _analyse_page(analysers: Sequence[Analyser], page: Page) -> Analysis | str:
 
 
 class AnalysisPool(WorkerPool):
-    def __init__(self, analysers: Sequence[Analyser], workers: int) -> None:
+    def __init__(
+        self, analysers: Sequence[Analyser], workers: int, store: Store | None = None
+    ) -> None:
         names = ", ".join(analyser.name for analyser in analysers)
         super().__init__(workers, f"running the analysers ({names})")
         self._analysers = analysers
+        self.repeats = Repeats(store)
 
     def analyse(self, pages: list[Page]) -> Callable[[], list[Analysis | str]]:
         """Start on the pages, and return a function that waits for the result."""
         characters = sum(len(page.title) + len(page.text) + 50 for page in pages)
-        return self.submit(partial(analyse, self._analysers, pages), characters)
+        work = partial(analyse, self._analysers, pages, self.repeats.learn(pages))
+        return self.submit(work, characters)

@@ -41,7 +41,7 @@ class Indexer:
         options: ReadOptions | None = None,
     ) -> None:
         self._store, self._watcher, self._admit = store, watcher, admit
-        self._pool = AnalysisPool(analysers, config.index.workers)
+        self._pool = AnalysisPool(analysers, config.index.workers, store)
         self._intake = Intake(config, self._pool, watcher, options or ReadOptions())
         self._report = self._intake.report
         self._in_flight: Counter[str] = Counter()
@@ -61,6 +61,7 @@ class Indexer:
                 if batch:
                     self._finish(batch)
                 self._show_progress()
+            self._pool.repeats.save()
             self._show_progress()
         return self._report
 

@@ -4,9 +4,11 @@ import zlib
 from functools import partial
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from storyloom.config import Config, TextSettings
 from storyloom.errors import ConfigError
-from storyloom.model import Analysis, Page
+from storyloom.model import AnalysedPage, Analysis, Page
 from storyloom.plugins import Analyser, hookimpl
 
 # Raise this whenever a page would be analysed otherwise, so that admins are told to reindex.
@@ -31,10 +33,12 @@ def text_version(settings: TextSettings) -> str:
     return " ".join(map(str, parts))
 
 
-def _analyse(settings: TextSettings, page: Page, _: Analysis) -> Analysis:
+def _analyse(settings: TextSettings, page: Page, unwrapped: Analysis) -> Analysis:
     from storyloom.text.analyser import load_analyser
 
-    return load_analyser(settings)(page)
+    news = AnalysedPage(page, unwrapped)
+    clean = replace(page, title=news.clean_title, text=news.clean_text)
+    return replace(load_analyser(settings)(clean), news=unwrapped.news, credit=unwrapped.credit)
 
 
 @hookimpl

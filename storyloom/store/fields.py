@@ -46,8 +46,8 @@ def phrase_field(phrase: Phrase) -> str:
 
 def search_fields(stored: StoredPage, config: Config) -> dict[str, Any]:
     page, state = stored.page, stored.state
-    title, title_characters = index_tokens(page.title)
-    text, characters = index_tokens(page.text)
+    title, title_characters = index_tokens(stored.searched_title)
+    text, characters = index_tokens(stored.searched_text)
     id_key = group_key(page.id)
     fields: dict[str, Any] = {
         "words": f"{title} {_GAP} {text}",

@@ -111,7 +111,8 @@ def test_snippets_mark_the_original_text(small):
 
 
 def test_chinese_finds_what_substring_search_finds(sample):
-    texts = {page["id"]: f"{page['title']}\n{page['text']}" for page in sample_pages()}
+    pages = sample.store.scan()
+    texts = {each.page.id: f"{each.searched_title}\n{each.searched_text}" for each in pages}
     runs = [run for text in texts.values() for run in UNSPACED_RUN.findall(text)]
     generator = random.Random(1)
     for _ in range(400):

@@ -26,15 +26,15 @@ def describe_subtopics(event: Event, model: Model) -> list[Subtopic]:
         columns = _top_columns(weights)
         keywords = [event.keywords[column] for column in columns]
         row = np.lexsort((-typical[:, number], ~has_title, main != number))[0]
-        page = event.copies[row][0].page
+        stored = event.copies[row][0]
         subtopics.append(
             Subtopic(
                 number,
                 _label(keywords),
                 keywords,
                 rounded(model.subtopics[number, columns]),
-                page.headline,
-                page.id,
+                stored.headline,
+                stored.page.id,
                 pages=int(publishers[main == number].sum()),
                 share=round(float(np.average(model.pages[:, number], weights=publishers)), 4),
             )

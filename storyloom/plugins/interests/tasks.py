@@ -49,7 +49,7 @@ def write_graphml(
     names = {
         "keywords": {"label": [event.keywords[column] for column in network.columns]},
         "pages": {
-            "label": [page[0].page.headline for page in event.copies],
+            "label": [page[0].headline for page in event.copies],
             "page": [page[0].page.id for page in event.copies],
             "sites": [", ".join(str(copy.page.site) for copy in page) for page in event.copies],
         },

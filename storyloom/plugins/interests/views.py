@@ -131,10 +131,15 @@ def _pages_on(mined: Mined, subtopic: int, sites: Collection[str]) -> list[Mined
 
 def _evidence(store: Store, pages: Sequence[MinedPage], subtopic: int) -> list[Evidence]:
     found = store.scan(Among("id", [page.id for page in pages]))
-    contents = {stored.page.id: stored.page for stored in found}
+    contents = {stored.page.id: stored for stored in found}
     return [
         Evidence(
-            page.id, page.site, whole.headline, whole.url, whole.published, page.weights[subtopic]
+            page.id,
+            page.site,
+            whole.headline,
+            whole.page.url,
+            whole.page.published,
+            page.weights[subtopic],
         )
         for page in pages
         if (whole := contents.get(page.id))
