@@ -9,10 +9,11 @@ from msgspec import UNSET, Struct, UnsetType
 
 EntityKind = Literal["person", "place", "organisation", "other"]
 GroupKind = Literal["story", "topic", "reprint_of"]
+Script = Literal["simplified", "traditional"]
 GROUP_KINDS: tuple[GroupKind, ...] = ("story", "topic", "reprint_of")
 SECONDS_PER_DAY = 86_400
 BARE_DAY_LENGTH = len("2021-03-24")
-Span = tuple[int, int]
+Span = tuple[int, int]  # start and end, in Unicode code points
 
 
 def _opening(text: str) -> str:
@@ -181,6 +182,7 @@ class Group(Struct, gc=False):
     keywords: list[str] = []
     entities: list[str] = []
     stories: int = 1
+    labels: dict[Script, str] = {}  # for readers of another Chinese script than the label's
 
 
 class Origin(Struct, gc=False):

@@ -13,7 +13,9 @@ from scipy import sparse
 
 from storyloom.algorithms.matrices import Floats, Indices, Matrix
 from storyloom.algorithms.weighting import inverse_frequency, term_vectors
-from storyloom.model import SECONDS_PER_DAY, PageState, StoredPage
+from storyloom.model import SECONDS_PER_DAY, PageState, Script, StoredPage
+from storyloom.text.keywords import is_filler, opening
+from storyloom.text.language import script_of
 from storyloom.text.sketch import SKETCH_BYTES
 
 
@@ -26,6 +28,7 @@ class Corpus:
         fields = {name: RowCollector(terms) for name in ("title", "lead", "body")}
         mentions = RowCollector(entities)
         states, headlines, published, site_numbers = [], [], [], []
+        openings, kickers = [], []
         sketches = bytearray()
         no_site = sites[""]
         self._spellings: dict[str, str] = {}
@@ -33,7 +36,9 @@ class Corpus:
         for stored in pages:
             page, analysis = stored.page, stored.analysis
             states.append(stored.state)
-            headlines.append(page.headline)
+            headlines.append(stored.headline)
+            openings.append(opening(stored.clean_text))
+            kickers.append(analysis.news.title != analysis.news.headline)
             published.append(page.published)
             sketches += analysis.sketch.ljust(SKETCH_BYTES, b"\0")
             site_numbers.append(sites[page.site] if page.site else no_site)
@@ -49,6 +54,9 @@ class Corpus:
         order = sorted(range(len(states)), key=lambda row: states[row].order)
         self.states: list[PageState] = [states[row] for row in order]
         self.headlines: list[str] = [headlines[row] for row in order]
+        #: The start of each clean text, in which keywords are sought.
+        self.openings: list[str] = [openings[row] for row in order]
+        self.has_kicker: NDArray[np.bool_] = np.array(kickers, np.bool_)[order]
         self.published: list[str | None] = [published[row] for row in order]
         #: A row of zeros for a page with too little text.
         self.sketches = np.frombuffer(sketches, np.uint16).reshape(-1, SKETCH_BYTES // 2)[order]
@@ -80,6 +88,19 @@ class Corpus:
         return np.array([term[0].isdigit() for term in self.terms], np.bool_)
 
     @cached_property
+    def is_telling(self) -> NDArray[np.bool_]:
+        """Whether each term may be shown as a keyword."""
+        return ~np.array(list(map(is_filler, self.terms)), np.bool_)
+
+    @cached_property
+    def scripts(self) -> list[Script | None]:
+        return list(map(script_of, self.headlines))
+
+    @cached_property
+    def usual_script(self) -> Script:
+        return max(("simplified", "traditional"), key=self.scripts.count)
+
+    @cached_property
     def idf(self) -> Floats:
         return inverse_frequency(self.title + self.lead + self.body)
 
@@ -107,9 +128,18 @@ class Corpus:
         for name, member in vars(Corpus).items():
             if isinstance(member, cached_property):
                 vars(part).pop(name, None)
-        for name in ("states", "headlines", "published"):
+        for name in ("states", "headlines", "openings", "published"):
             setattr(part, name, [getattr(self, name)[row] for row in rows.tolist()])
-        for name in ("days", "sites", "sketches", "title", "lead", "body", "entities"):
+        for name in (
+            "days",
+            "sites",
+            "sketches",
+            "has_kicker",
+            "title",
+            "lead",
+            "body",
+            "entities",
+        ):
             setattr(part, name, getattr(self, name)[rows])
         return part
 

@@ -1,7 +1,8 @@
 """Operations on sparse rows that never compare all pairs."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -75,6 +76,14 @@ def heaviest(matrix: Matrix, count: int) -> Matrix:
     ends, _, values = arrays(matrix)
     kernels.mark_heaviest(ends, values, count, keep)
     return only(matrix, keep)
+
+
+def ranked_columns(matrix: Matrix, count: int) -> Iterator[list[int]]:
+    """For each row, the columns of its `count` largest values above zero, largest first."""
+    matrix.sort_indices()
+    top = heaviest(only(matrix, matrix.data > 0), count)
+    columns = top.indices[np.lexsort((-top.data, row_numbers(top)))].tolist()
+    return (columns[start:end] for start, end in pairwise(top.indptr.tolist()))
 
 
 def dots(left: Matrix, first: NDArray[Any], right: Matrix, second: NDArray[Any]) -> Floats:

@@ -13,6 +13,7 @@ from storyloom.search.request import SearchRequest, StoryRequest, check_request
 from storyloom.search.results import GroupSummary, NamedEntity, PageDetail, PageRow, Story
 from storyloom.search.searcher import Searcher
 from storyloom.store.protocol import Among, Store
+from storyloom.text.keywords import page_keywords
 
 
 def whole_group(searcher: Searcher, kind: Literal["story", "topic"], group: str) -> dict[str, Any]:
@@ -55,7 +56,6 @@ def page_row(stored: StoredPage) -> PageRow:
 def page_detail(store: Store, page: str) -> PageDetail:
     for stored in store.scan(Among("id", [page])):
         analysis = stored.analysis
-        counts = analysis.keywords.most_common()
         row = page_row(stored)
         row.source = None  # a path on the server, which is no business of an API caller
         return PageDetail(
@@ -64,6 +64,7 @@ def page_detail(store: Store, page: str) -> PageDetail:
                 NamedEntity(each.written or each.name, each.kind, each.count)
                 for each in analysis.entities
             ],
-            keywords={analysis.spellings.get(term, term): count for term, count in counts},
+            keywords=dict(page_keywords(stored)),
+            credit=analysis.credit,
         )
     raise NotFoundError(f"no page has the id {page!r}")

@@ -5,8 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from storyloom.model import EntityKind, Page, Reprints
-
-Span = tuple[int, int]  # start and end, in Unicode code points
+from storyloom.model import Span as Span
 
 
 class DayCount(Struct, gc=False):
@@ -133,3 +132,4 @@ class PageRow(Page, kw_only=True):
 class PageDetail(PageRow, kw_only=True):
     entities: list[NamedEntity]
     keywords: dict[str, int]
+    credit: str | None  # the agency or outlet that the page has its text from

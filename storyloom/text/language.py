@@ -2,7 +2,8 @@
 
 import re
 
-from storyloom.text.scripts import UNSPACED_RUN, fold
+from storyloom.model import Script
+from storyloom.text.scripts import UNSPACED_RUN, fold, simplify
 from storyloom.text.words import WORD, stem, word_set
 
 _KANA = re.compile("[\u3041-\u30fa]")
@@ -29,3 +30,10 @@ def detect_language(text: str) -> str:
     # Headlines are mostly names, so Latin text is English unless its small words say otherwise.
     english = sum(word not in _OTHER_EUROPEAN and stem(word) in common for word in words[:40])
     return "en" if words and foreign * 2 <= english else "und"
+
+
+def script_of(text: str) -> Script | None:
+    """None without Chinese. Text that both scripts write alike counts as simplified."""
+    if text.isascii() or not (chinese := " ".join(UNSPACED_RUN.findall(text))):
+        return None
+    return "simplified" if simplify(chinese) == chinese else "traditional"

@@ -70,7 +70,7 @@ def test_the_label_is_the_most_central_headline(loom):
     cluster(loom, [{"title": title} for title in titles], None)
     [group] = loom.search().groups
     assert group.label == titles[1]
-    assert set(group.keywords[:4]) == {"corvane", "ship", "aground", "halden"}
+    assert set(" ".join(group.keywords).split()) >= {"Corvane", "ship", "aground", "Halden"}
     assert "Halden" in group.entities
 
 

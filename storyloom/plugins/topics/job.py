@@ -14,6 +14,7 @@ from storyloom.jobs.candidates import MOST_SEARCHES, candidate_pages, groups_wit
 from storyloom.jobs.job import JobContext
 from storyloom.jobs.regrouping import move_pages, replace_records
 from storyloom.model import PageState
+from storyloom.store.groups import read_groups
 from storyloom.store.protocol import Among, Store
 
 _CANDIDATE_DAYS = 14
@@ -114,10 +115,10 @@ def _save(context: JobContext, corpus: Corpus, stories: Stories, topics: dict[st
     rows: Indices = np.flatnonzero([state.story in topic_of for state in corpus.states])
     labels = np.array([topic_of[corpus.states[row].story] for row in rows.tolist()], np.int32)
     sizes, story_counts = np.bincount(clusters), np.bincount(list(topic_of.values()))
-    # A topic is best known by its most reported stories.
-    merits = np.array([len(stories[corpus.states[row].story]) for row in rows.tolist()]) ** 0.25
+    former = read_groups(context.store, "topic", None if context.full else ids)
+    named = {ids[label] for label in np.flatnonzero(story_counts > 1).tolist()}
     groups = {}
-    for label, group in describe_groups(corpus, rows, labels, ids, merits):
+    for label, group in describe_groups(corpus, rows, labels, ids, former, named):
         group.size, group.stories = int(sizes[label]), int(story_counts[label])
         groups[group.id] = group
     replace_records(context, "topic", states, groups)
