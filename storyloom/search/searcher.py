@@ -14,7 +14,16 @@ from storyloom.search.results import EntityCount, Facets, Hit, ResultGroup, Sear
 from storyloom.search.snippets import Highlighter
 from storyloom.search.timeline import build_timeline
 from storyloom.store.groups import follow_redirects, read_groups, read_reprints
-from storyloom.store.matching import FACET_SIZE, AllOf, AnyOf, FoundGroup, InGroup, Lookup, Order
+from storyloom.store.matching import (
+    FACET_SIZE,
+    AllOf,
+    AnyOf,
+    Found,
+    FoundGroup,
+    InGroup,
+    Lookup,
+    Order,
+)
 from storyloom.store.protocol import Store
 
 _SHOWN_TERMS = 8
@@ -25,14 +34,19 @@ class Searcher:
         self.store, self.config = store, config
         self.parser = QueryParser(config)
 
-    def search(self, request: SearchRequest, among: Collection[str] | None = None) -> SearchResult:
-        """`among` keeps the search to the stories with these ids."""
-        start = time.perf_counter()
+    def find(
+        self, request: SearchRequest, among: Collection[str] | None = None
+    ) -> tuple[Query, Found]:
+        """A search's groups with their whole pages. `among` keeps it to these stories' ids."""
         query = self.parser.parse(self._redirected(request))
         if among is not None:
             stories = AnyOf(tuple(InGroup("story", story) for story in among))
             query.condition = AllOf((query.condition, stories))
-        found = self.store.find(_lookup(request, query))
+        return query, self.store.find(_lookup(request, query))
+
+    def search(self, request: SearchRequest, among: Collection[str] | None = None) -> SearchResult:
+        start = time.perf_counter()
+        query, found = self.find(request, among)
         originals = {hit.state.reprint_of for group in found.groups for hit in group.hits}
         reprints = read_reprints(self.store, originals) if request.hits else {}
         ids = [group.id for group in found.groups]

@@ -52,8 +52,11 @@ def _milestones(searcher: Searcher, topic: str, count: int, hits: int) -> list[R
         crowding = _CROWDING * math.exp(-min(gaps, default=0) / spacing)
         return math.log1p(story.size * max(story.site_count, 1)) * (1 - crowding)
 
-    rest = [story for story in largest if story not in chosen]
+    rest = [story for story in largest if all(story.id != start.id for start in chosen)]
     while rest and len(chosen) < count:
         chosen.append(max(rest, key=merit))
         rest.remove(chosen[-1])
-    return sorted(chosen, key=lambda story: days.get(story.id, math.inf))
+    by_id = {story.id: story for story in chosen}
+    # Only the store knows the order of the stories that began on one day.
+    in_order = SearchRequest(topic=topic, sort="oldest", size=count, hits=0)
+    return [by_id[story.id] for story in searcher.find(in_order, by_id)[1].groups]

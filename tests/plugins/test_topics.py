@@ -105,3 +105,9 @@ def test_quality_on_real_news(task, floor):
     subprocess.run(
         command, env=os.environ | {"STORYLOOM": f"{sys.executable} -m storyloom"}, check=True
     )
+
+
+def test_no_story_is_a_milestone_twice_and_those_of_one_day_are_in_order(sample):
+    for group in sample.search(group="topic", size=50).groups:
+        topic = sample.topic(group.id, milestones=50, size=50)
+        assert [story.id for story in topic.milestones] == [story.id for story in topic.stories]
