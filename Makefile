@@ -20,8 +20,10 @@ benchmarks: $(VENV)/.installed-dev
 	$(BIN)/python -m benchmarks
 
 # Records the versions in the environment, once the tests pass with them.
+# Numba's last wheel for Intel Macs is older, so pip chooses it and its NumPy there.
 constraints: test
-	$(BIN)/pip freeze --exclude-editable > constraints.txt
+	$(BIN)/pip freeze --exclude-editable | sed -E \
+		's/^(numba|llvmlite|numpy)==.*/&; sys_platform != "darwin" or platform_machine != "x86_64"/' > constraints.txt
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Storyloom needs Python 3.11 or later: make PYTHON=python3.11")'

@@ -148,6 +148,14 @@ class Config(Settings, frozen=True):
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.time_zone)
 
+    @property
+    def store_name(self) -> str:
+        """For a message."""
+        cluster = self.elasticsearch
+        if cluster.chosen:
+            return f"{cluster.prefix}-* at {cluster.url or 'the Cloud deployment'}"
+        return str(Path(self.data).absolute())
+
     def for_scratch_store(self, folder: str | Path) -> "Config":
         """The same settings for a scratch store in `folder`."""
         return msgspec.structs.replace(

@@ -36,11 +36,11 @@ class Admin:
         before: date | str | None = None,
         older_than_days: int | None = None,
         block: bool = False,
-        confirm: Callable[[int], bool] = lambda pages: True,
+        confirm: Callable[[deletion.Plan], bool] = lambda plan: True,
     ) -> Change:
         """Polls never bring deleted pages back; with `block`, nothing does.
 
-        `confirm` is told how many pages would go, before any does.
+        `confirm` is told what would go, before anything does.
         """
         values = {
             "ids": ids,
@@ -50,17 +50,17 @@ class Admin:
             "block": block,
         }
         choice = check_request(values, deletion.Choice)
-        pages = deletion.chosen_pages(self._store, self._config, choice)
-        if not confirm(len(pages)):
+        plan = deletion.plan_deletion(self._store, self._config, choice)
+        if not confirm(plan):
             return Change(0)
-        deletion.bar(self._store, self._config, choice, pages)
-        return self._regrouped(deletion.remove(self._store, pages))
+        deletion.keep_out(self._store, self._config, choice, plan)
+        return self._regrouped(deletion.remove(self._store, plan.pages))
 
     def unblock(
         self, ids: Sequence[str] = (), *, sites: Sequence[str] = (), ages: bool = False
     ) -> int:
-        """Let deleted or blocked pages in again. Returns the number of bars lifted."""
-        return deletion.lift_bars(self._store, self._config, ids, sites, ages)
+        """Let deleted or blocked pages in again. Returns the number of blocks lifted."""
+        return deletion.unblock(self._store, self._config, ids, sites, ages)
 
     def reindex(self, progress: Callable[[int], None] = lambda pages: None) -> Change:
         """Analyse every page again, into a new index that then takes the old one's place."""
@@ -73,7 +73,7 @@ class Admin:
         """A store that holds pages is refused, unless they are to be replaced."""
         if not replace and (pages := self._store.count()):
             raise InputError(f"the store holds {pages:,} pages, which a restore would replace")
-        return self._regrouped(backups.restore_backup(self._loom, Path(path)).pages)
+        return Change(backups.restore_backup(self._loom, Path(path)).pages)
 
     def _regrouped(self, pages: int) -> Change:
         jobs = [name for name, job in self._loom.registry.jobs.items() if not job.is_source]

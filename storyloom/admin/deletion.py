@@ -1,5 +1,6 @@
 """Delete pages so that nothing of them stays in view."""
 
+from collections import Counter
 from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
 from functools import partial
@@ -9,8 +10,16 @@ import msgspec
 from msgspec import Meta, Struct
 
 from storyloom.config import Config
-from storyloom.core.blocklist import AGE_KEY, BARS_SHELF, Bar, bar_keys
-from storyloom.model import GROUP_KINDS, PageState
+from storyloom.core.blocklist import (
+    AGE_KEYS,
+    BLOCKS_SHELF,
+    UNBLOCKS_KEY,
+    Block,
+    host_keys,
+    page_host,
+)
+from storyloom.errors import InputError
+from storyloom.model import GROUP_KINDS, Page, PageState
 from storyloom.store.matching import AllOf, AnyOf, Condition, Days, Tag
 from storyloom.store.protocol import Among, Outcome, Store
 from storyloom.store.records import update_record
@@ -37,44 +46,85 @@ class Choice(Struct, forbid_unknown_fields=True, kw_only=True):
         return datetime.now(config.zone).date() - timedelta(self.older_than_days)
 
 
-def chosen_pages(store: Store, config: Config, choice: Choice) -> list[PageState]:
-    if choice.ids:
-        return store.states(Among("id", set(choice.ids)))
+class Plan(Struct):
+    """What a deletion would do."""
+
+    pages: list[PageState]
+    hosts: dict[str, int]  # how many of those pages each host has, most first
+    blocks: list[str]  # the keys to be blocked
+    first_kept_day: date | None = None  # where all earlier pages are to be blocked
+
+
+def plan_deletion(store: Store, config: Config, choice: Choice) -> Plan:
+    day, keys = choice.first_kept_day(config), _site_keys(config, choice.sites)
+    by_age = day if choice.block and not keys else None
+    if by_age and by_age > datetime.now(config.zone).date():
+        raise InputError(f"{day} is in the future, so blocking it would refuse the news to come")
+    ids = choice.ids or _candidates(store, keys, day)
+    pages, hosts = [], Counter[str]()
+    for stored in store.scan(Among("id", set(ids))):
+        if not keys or _is_named(stored.page, keys):
+            pages.append(stored.state)
+            hosts[page_host(stored.page) or "no site"] += 1
+    # Without an age a site is blocked whole; with one, only the pages that go.
+    blocks = keys if keys and not day else [] if by_age else _id_keys(choice, pages)
+    return Plan(pages, dict(hosts.most_common()), blocks if choice.block else [], by_age)
+
+
+def _site_keys(config: Config, names: Sequence[str]) -> list[str]:
+    """A host within a site means that host alone, as `spam.substack.com` does."""
+    namer = SiteNamer(config.site_aliases)
+    return [
+        f"host={host}" if (host := namer.inner_host(name)) else f"site={namer(name)}"
+        for name in names
+    ]
+
+
+def _id_keys(choice: Choice, pages: Sequence[PageState]) -> list[str]:
+    return [f"id={page}" for page in choice.ids or [page.id for page in pages]]
+
+
+def _is_named(page: Page, keys: Sequence[str]) -> bool:
+    return any(key in keys for key in (f"site={page.site}", *host_keys(page)))
+
+
+def _candidates(store: Store, keys: Sequence[str], day: date | None) -> list[str]:
     parts: list[Condition] = []
-    if choice.sites:
-        parts.append(AnyOf(tuple(Tag("site", site) for site in _sites(config, choice.sites))))
-    if day := choice.first_kept_day(config):
+    # Hosts are not indexed, and a host's pages may name any site.
+    if keys and all(key.startswith("site=") for key in keys):
+        parts.append(AnyOf(tuple(Tag(*key.split("=", 1)) for key in keys)))
+    if day:
         parts.append(Days(date.min, date.fromordinal(max(day.toordinal() - 1, 1))))
     store.publish()
-    return store.states(Among("id", list(store.matching_ids(AllOf(tuple(parts))))))
+    return list(store.matching_ids(AllOf(tuple(parts))))
 
 
-def _sites(config: Config, sites: Sequence[str]) -> list[str]:
-    return list(map(SiteNamer(config.site_aliases), sites))
+def keep_out(store: Store, config: Config, choice: Choice, plan: Plan) -> None:
+    """A deletion keeps out just the pages that it removes, so no other news is lost to it."""
+    if plan.first_kept_day:
+        cutoff = int(datetime.combine(plan.first_kept_day, time(), config.zone).timestamp())
+        update_record(store, BLOCKS_SHELF, AGE_KEYS["blocked"], int, partial(max, cutoff))
+    block: Block = "blocked"
+    keys = set(plan.blocks)
+    if not choice.block:
+        block = "deleted" if choice.ids or choice.sites else "deleted for its age"
+        keys = set(_id_keys(choice, plan.pages))
+        keys -= store.records(BLOCKS_SHELF, keys).keys()  # a block must not become less
+    places = ((BLOCKS_SHELF, key) for key in keys)
+    store.commit(Outcome("delete", records=dict.fromkeys(places, msgspec.json.encode(block))))
 
 
-def bar(store: Store, config: Config, choice: Choice, pages: Sequence[PageState]) -> None:
-    kind: Bar = "blocked" if choice.block else "deleted"
-    day = choice.first_kept_day(config)
-    if day and not choice.sites:
-        cutoff = int(datetime.combine(day, time(), config.zone).timestamp())
-        update_record(store, BARS_SHELF, f"{AGE_KEY}={kind}", int, partial(max, cutoff))
-        return
-    # Deleting a site's pages does not stop its new ones, unless it is blocked.
-    sites = _sites(config, choice.sites) if choice.block and not day else []
-    keys = bar_keys([] if sites else choice.ids or [page.id for page in pages], sites)
-    kept = store.records(BARS_SHELF, keys) if kind == "deleted" else {}
-    records = {(BARS_SHELF, key): msgspec.json.encode(kind) for key in keys if key not in kept}
-    store.commit(Outcome("delete", records=dict(records)))
-
-
-def lift_bars(
+def unblock(
     store: Store, config: Config, ids: Sequence[str], sites: Sequence[str], ages: bool
 ) -> int:
-    keys = bar_keys(ids, _sites(config, sites))
-    keys += [f"{AGE_KEY}=deleted", f"{AGE_KEY}=blocked"] if ages else []
-    found = store.records(BARS_SHELF, keys)
-    store.commit(Outcome("unblock", records={(BARS_SHELF, key): None for key in found}))
+    keys = [*(f"id={page}" for page in ids), *_site_keys(config, sites)]
+    if ages:
+        aged = msgspec.json.encode("deleted for its age")
+        keys += [key for key, block in store.records(BLOCKS_SHELF).items() if block == aged]
+        keys += AGE_KEYS.values()
+    if found := store.records(BLOCKS_SHELF, keys):
+        store.commit(Outcome("unblock", records={(BLOCKS_SHELF, key): None for key in found}))
+        update_record(store, BLOCKS_SHELF, UNBLOCKS_KEY, int, lambda count: count + 1)
     return len(found)
 
 

@@ -11,7 +11,6 @@ from storyloom.jobs.host import PluginHost
 from storyloom.jobs.registry import blamed
 from storyloom.jobs.run_log import JobLog, JobReport, read_logs
 from storyloom.jobs.tasks import Task, list_tasks
-from storyloom.jobs.triggers import schedules
 from storyloom.store.lease import current_claims
 from storyloom.store.protocol import Period
 
@@ -41,7 +40,7 @@ def read_status(loom: PluginHost, runs: int) -> Status:
     store, now = loom.store, int(time.time())
     logs, claims = read_logs(store), current_claims(store)
     jobs, warnings, unclustered = [], analyser_warnings(store, loom.analysers), 0
-    for name, schedule in schedules(loom).items():
+    for name, schedule in loom.schedules().items():
         log, job = logs.get(name, JobLog()), loom.registry.jobs[name]
         holder = claims[name].holder if name in claims else None
         jobs.append(JobStatus(name, schedule, holder, log.last_success, log.runs[:runs]))

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from storyloom.admin.commands import Admin, Change
+from storyloom.admin.deletion import Plan
 from storyloom.cli.jobs import job_summary
 from storyloom.errors import InputError
 from storyloom.toolkit.terminal import (
@@ -20,6 +21,7 @@ from storyloom.toolkit.terminal import (
     tell,
 )
 
+_LISTED = 20
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 file_argument = click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 
@@ -76,9 +78,28 @@ def status(session: Session, runs: int, as_json: bool) -> None:
     click.echo("\n".join(map(plain, lines)))
 
 
+def _listed(names: list[str]) -> str:
+    more = len(names) - _LISTED
+    return ", ".join(names[:_LISTED]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def _deletion_warning(session: Session, plan: Plan) -> str:
+    total = counted(session.loom.store.count(), "page")
+    hosts = _listed([f"{host} ({pages:,})" for host, pages in plan.hosts.items()])
+    blocks = [key.replace("=", " ", 1) for key in plan.blocks]
+    blocks += [f"every page from before {plan.first_kept_day}"] * bool(plan.first_kept_day)
+    warning = f"This deletes {len(plan.pages):,} of {total} in {session.config.store_name}"
+    return (
+        warning
+        + f", from {hosts}" * bool(hosts)
+        + f". It blocks {_listed(blocks)}" * bool(blocks)
+        + "."
+    )
+
+
 @click.command()
 @click.argument("ids", metavar="[ID]...", nargs=-1)
-@click.option("--site", "sites", multiple=True, help="The pages of this site.")
+@click.option("--site", "sites", multiple=True, help="The pages of this site, or of one host.")
 @click.option("--before", metavar="DAY", help="The pages published before this day.")
 @click.option("--older-than", "older_than_days", type=int, metavar="DAYS", help="Or this long ago.")
 @click.option("--block", is_flag=True, help="Refuse them from now on, however they arrive.")
@@ -88,12 +109,9 @@ def status(session: Session, runs: int, as_json: bool) -> None:
 def delete(session: Session, /, yes: bool, as_json: bool, **choice: Any) -> None:
     """Delete pages by id, or by site and age. Polls do not bring them back."""
 
-    def confirm(pages: int) -> bool:
-        blocking = ", and blocks what it names" if choice["block"] else ""
-        warning = (
-            f"This deletes {pages:,} of {counted(session.loom.store.count(), 'page')}{blocking}."
-        )
-        return _confirm(warning, yes or not (pages or blocking))
+    def confirm(plan: Plan) -> bool:
+        harmless = not (plan.pages or choice["block"])
+        return _confirm(_deletion_warning(session, plan), yes or harmless)
 
     _report(Admin(session.loom).delete(**choice, confirm=confirm), "deleted", as_json)
 
@@ -110,7 +128,7 @@ def unblock(session: Session, /, as_json: bool, **choice: Any) -> None:
     if as_json:
         print_json({"lifted": lifted})
     else:
-        click.echo(f"{counted(lifted, 'bar')} lifted")
+        click.echo(f"{counted(lifted, 'block')} lifted")
 
 
 @click.command()
@@ -136,8 +154,9 @@ def reindex(session: Session, as_json: bool) -> None:
 @pass_session
 def backup(session: Session, file: Path, yes: bool, as_json: bool) -> None:
     """Write pages, ids, corrections and sources to FILE, for either kind of store."""
+    pages = counted(session.loom.store.count(), "page")
     if file.exists():
-        _confirm(f"This replaces {file}.", yes)
+        _confirm(f"This replaces {file} with the {pages} in {session.config.store_name}.", yes)
     contents = Admin(session.loom).backup(file)
     if as_json:
         print_json({"pages": contents.pages, "records": contents.records})
@@ -154,11 +173,9 @@ def backup(session: Session, file: Path, yes: bool, as_json: bool) -> None:
 @pass_session
 def restore(session: Session, file: Path, yes: bool, as_json: bool) -> None:
     """Make the store hold what the backup FILE holds."""
-    pages = session.loom.store.count()
-    warning = (
-        f"This replaces the store's {counted(pages, 'page')}, its corrections and its sources."
-    )
-    replace = bool(pages) and _confirm(warning, yes)
+    pages = session.create_store().store.count()
+    held = f"{counted(pages, 'page')}, corrections and sources in {session.config.store_name}"
+    replace = bool(pages) and _confirm(f"This replaces the {held}.", yes)
     _report(Admin(session.loom).restore(file, replace=replace), "restored", as_json)
 
 

@@ -67,7 +67,7 @@ def index(
         if dry_run:
             pages, report = _preview(session, paths, options, watcher)
         else:
-            report = session.loom.index(*paths, watcher=watcher, options=options)
+            report = session.create_store().index(*paths, watcher=watcher, options=options)
     if watcher.unshown:
         tell(f"{counted(watcher.unshown, 'more problem')} not shown; --json lists up to 1,000.")
     if as_json:

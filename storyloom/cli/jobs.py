@@ -21,6 +21,8 @@ def run(
     session: Session, jobs: tuple[str, ...], full: bool, algorithm: str | None, as_json: bool
 ) -> None:
     """Run offline plugins now; all of them by default."""
+    if any(job.is_source and job.fills_new_store for job in session.registry.jobs.values()):
+        session.create_store()
     reports = session.loom.run(*jobs, full=full, algorithm=algorithm)
     if as_json:
         print_json(reports)

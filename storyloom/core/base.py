@@ -37,8 +37,8 @@ if TYPE_CHECKING:
 class Core(ABC):
     """Threads may share an instance."""
 
-    def __init__(self, config: Config) -> None:
-        self.config, self.store = config, open_store(config)
+    def __init__(self, config: Config, create: bool) -> None:
+        self.config, self.store = config, open_store(config, create=create)
         self.searcher = Searcher(self.store, config)
         self._is_source = False
 

@@ -9,6 +9,7 @@ import msgspec
 
 from storyloom.config import Config, load_config
 from storyloom.core.base import Core
+from storyloom.errors import ConfigError
 from storyloom.indexer.analysis import Analyser
 from storyloom.indexer.records import Reader
 from storyloom.jobs.job import results_shelf
@@ -21,14 +22,19 @@ class PluginHost(Core):
     """The type of the `loom` that hooks and commands are handed."""
 
     def __init__(
-        self, data: str | Path | None = None, config: Config | str | Path | None = None
+        self,
+        data: str | Path | None = None,
+        config: Config | str | Path | None = None,
+        *,
+        create: bool = True,
     ) -> None:
+        """Without `create`, a store that is not there is a `StoreError`."""
         if not isinstance(config, Config):
             config = load_config(config)
         self.config = config if data is None else msgspec.structs.replace(config, data=str(data))
         if config.jobs or config.algorithms or config.tables or config.disabled_plugins:
             _ = self.registry  # only the plugins can check their own settings
-        super().__init__(self.config)
+        super().__init__(self.config, create)
 
     @cached_property
     def registry(self) -> Registry:
@@ -51,3 +57,10 @@ class PluginHost(Core):
         """What a job saved under `key`, or None."""
         data = self.store.records(results_shelf(job), [key]).get(key)
         return None if data is None else msgspec.json.decode(data)
+
+    def schedules(self) -> dict[str, str]:
+        """When each job runs, as the config writes it."""
+        jobs, given = self.registry.jobs, self.config.schedule.jobs
+        for name in given.keys() - jobs.keys() - {*self.config.disabled_plugins}:
+            raise ConfigError(f"`schedule.jobs.{name}` is unknown; there are: {', '.join(jobs)}")
+        return {name: given.get(name, job.schedule) for name, job in jobs.items()}

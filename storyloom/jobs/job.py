@@ -55,6 +55,10 @@ class Job(Struct):
     schedule: str = "1m"  # unless `[schedule]` says otherwise
     # Lines for `storyloom status`, about whatever an admin should look at.
     warnings: Callable[[Core], list[str]] | None = None
+    # False for a source that works from what is stored, so that `run` creates no store for it.
+    fills_new_store: bool = True
+    # Shelves that hold only what can be computed again. Backups leave them out.
+    caches: tuple[str, ...] = ()
 
 
 class JobContext:

@@ -53,6 +53,11 @@ class Runner:
                 self._registry.jobs[name], self._registry.job_settings[name], False
             )
 
+    def version(self, name: str) -> bytes:
+        """What a full run of the job would record now."""
+        job, settings = self._registry.jobs[name], self._registry.job_settings[name]
+        return _version(job, JobContext(job, settings, self._loom, self._registry.algorithms, []))
+
     @contextmanager
     def editing(self, name: str) -> Iterator[JobContext]:
         """Change a job's results by hand, as a run of it that handles no page."""
@@ -89,8 +94,7 @@ class Runner:
     ) -> None:
         changed = [] if job.is_source else self._store.pending(job.name)
         context = JobContext(job, settings, self._loom, self._registry.algorithms, changed)
-        with blamed(f"job `{job.name}`"):
-            version = msgspec.json.encode([settings, job.version and job.version(context)])
+        version = _version(job, context)
         context.full = full or version != self._store.records(VERSIONS_SHELF, [job.name]).get(
             job.name
         )
@@ -119,6 +123,11 @@ class Runner:
             other.name for other in self._registry.jobs.values() if job.name in other.requires
         ]
         self._store.commit(outcome)
+
+
+def _version(job: Job, context: JobContext) -> bytes:
+    with blamed(f"job `{job.name}`"):
+        return msgspec.json.encode([context.settings, job.version and job.version(context)])
 
 
 def in_order(jobs: Mapping[str, Job], names: Sequence[str]) -> list[Job]:

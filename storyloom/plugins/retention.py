@@ -16,6 +16,11 @@ def _expire(context: JobContext) -> None:
 @hookimpl
 def register_jobs(config: Config) -> list[Job]:
     job = Job(
-        "retention", _expire, description="deletes expired pages", is_source=True, schedule="1h"
+        "retention",
+        _expire,
+        description="deletes expired pages",
+        is_source=True,
+        fills_new_store=False,
+        schedule="1h",
     )
     return [job] if config.index.retention_days else []

@@ -41,6 +41,11 @@ class SiteNamer:
         """The site of a name, a host or a URL."""
         return self._names[value]
 
+    def inner_host(self, value: str) -> str | None:
+        """The host that `value` names, unless that is a whole site's name."""
+        host = _written(value)
+        return host if _HOST.fullmatch(host) and self(value) != host else None
+
     @staticmethod
     def _key(value: str) -> str:
         return simplify(_written(value)).casefold()

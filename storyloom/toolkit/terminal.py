@@ -32,7 +32,17 @@ class Session:
 
     @cached_property
     def loom(self) -> PluginHost:
-        return click.get_current_context().with_resource(self._host(config=self.config))
+        """An error where there is no store, as when cron starts in another folder."""
+        return self._open(create=False)
+
+    def create_store(self) -> PluginHost:
+        """For a command that adds data: `loom`, with a new store if there is none."""
+        self.loom = self._open(create=True)
+        return self.loom
+
+    def _open(self, create: bool) -> PluginHost:
+        loom = self._host(config=self.config, create=create)
+        return click.get_current_context().find_root().with_resource(loom)
 
 
 pass_session = click.make_pass_decorator(Session)

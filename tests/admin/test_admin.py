@@ -56,8 +56,42 @@ def test_deleted_pages_stay_out_of_polls_and_blocked_ones_out_of_everything(loom
     assert hit_ids(loom) == {"c"}
     assert loom.add([*pages, pages[0] | {"id": "new"}]).skipped == {"blocked": 2}
     assert hit_ids(loom) == {"b", "c", "d"}
-    assert loom.admin.unblock(sites=["one.com"]) == 1
+    assert loom.admin.unblock(sites=["www.one.com"]) == 1
     assert loom.add(pages).added == 1
+
+
+@both_stores
+def test_a_host_is_deleted_and_blocked_without_its_neighbours(cli, tmp_path):
+    hosts = {"spam": "spam.blogs.com", "below": "m.spam.blogs.com", "good": "good.blogs.com"}
+    pages = [{"id": id, "title": "x", "url": f"https://{host}/1"} for id, host in hosts.items()]
+    pages.append({"id": "named", "title": "x", "site": "Spam", "url": "https://spam.blogs.com/2"})
+    cli("index", write_pages(tmp_path / "p.jsonl", pages))
+    assert "good.blogs.com (1)" in cli("delete", "--site", "blogs.com", status=1).stderr
+    warning = cli("delete", "--site", "Spam.blogs.com", "--block", "--yes").stderr
+    assert (
+        "from spam.blogs.com (2), m.spam.blogs.com (1). It blocks host spam.blogs.com." in warning
+    )
+    report = cli.json("index", "p.jsonl")
+    assert (report["unchanged"], report["skipped"]) == (1, {"blocked": 3})
+    assert cli.json("unblock", "--site", "spam.blogs.com") == {"lifted": 1}
+
+
+@both_stores
+def test_deleting_by_age_keeps_out_only_what_it_deleted(loom):
+    old, unseen, new = (
+        {"id": str(days), "title": "x", "published": date.today() - timedelta(days)}
+        for days in (9, 20, 0)
+    )
+    loom.add([old])
+    with pytest.raises(InputError, match="future"):
+        loom.admin.delete(before="2099-01-01", block=True)
+    assert loom.admin.delete(before="2099-01-01").pages == 1
+    loom.store.swap("bars", "before=deleted", None, b"4070908800")  # as format 1 kept that
+    poll(loom, [old, unseen, new])
+    assert hit_ids(loom) == {"20", "0"}
+    loom.admin.unblock(ages=True)
+    poll(loom, [old])
+    assert hit_ids(loom) == {"9", "20", "0"}
 
 
 def test_expired_pages_are_deleted_and_refused(open_loom):
@@ -126,7 +160,7 @@ def test_a_damaged_backup_changes_nothing(sample, loom, tmp_path, damage):
             "cut": whole[: len(whole) // 2],
             "no end": gzip.compress(b"".join(lines[:-1])),
             "not gzip": b"".join(lines),
-            "newer": gzip.compress(b"".join([lines[0].replace(b"1", b"99"), *lines[1:]])),
+            "newer": gzip.compress(b"".join([lines[0].replace(b"}", b"99}"), *lines[1:]])),
         }[damage]
     )
     loom.add([{"id": "mine", "title": "x"}])
@@ -194,7 +228,11 @@ def test_the_admin_api(cli):
         }
         finish("/api/admin/reindex", {})
         assert call(http, "/api/stories/a")["size"] == 2
-        assert call(http, "/api/admin/delete", {"ids": ["a"]}) == {"matched": 1, "deleted": 0}
+        assert call(http, "/api/admin/delete", {"ids": ["a"]}) == {
+            "matched": 1,
+            "deleted": 0,
+            "hosts": {"no site": 1},
+        }
         assert call(http, "/api/admin/delete", {"ids": ["a"], "confirm": True})["deleted"] == 1
         status = call(http, "/api/admin/status")
         assert (status["pages"], status["unclustered"]) == (1, 0)

@@ -1,5 +1,6 @@
 import json
 from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
 
 import psutil
 import pytest
@@ -72,12 +73,29 @@ def test_serve_alone_clusters_new_pages_and_keeps_its_schedule_alive(cli):
         ("0 0 * * 1-5", "2021-03-04 00:00"),
         ("0 0 * * sat-sun", "2021-03-06 00:00"),
         ("0 0 20 * fri", "2021-03-05 00:00"),
+        ("*/60 * * * *", "2021-03-03 13:00"),
+        ("0 */24 * * *", "2021-03-04 00:00"),
+        ("0 0 * * 5-0", "2021-03-05 00:00"),
         ("*/15 * * * *", "2021-03-03 12:15"),
     ],
 )
 def test_cron_lines_mean_what_they_mean_to_cron(line, fires):
     wednesday = datetime(2021, 3, 3, 12, 1, tzinfo=UTC)
     assert f"{trigger(line, UTC).get_next_fire_time(None, wednesday):%F %R}" == fires
+
+
+@pytest.mark.parametrize(
+    ("line", "day", "times"),
+    [("30 1 * * *", (11, 7), 1), ("30 2 * * *", (3, 14), 1), ("30 * * * *", (11, 7), 25)],
+)
+def test_a_change_of_clocks_neither_doubles_nor_skips_a_run(line, day, times):
+    zone = ZoneInfo("America/New_York")
+    cron, fired = trigger(line, zone), []
+    moment = cron.get_next_fire_time(None, datetime(2021, *day, tzinfo=zone))
+    while (moment.month, moment.day) == day:
+        fired.append(moment.timestamp())
+        moment = cron.get_next_fire_time(moment, moment)
+    assert len(set(fired)) == len(fired) == times
 
 
 @pytest.mark.parametrize("setting", ["stories = 'soon'", "stories = '0 0 * * 9'", "storys = '1m'"])

@@ -103,3 +103,20 @@ def test_evaluate_scores_labelled_pages_and_leaves_the_store_alone(cli, tmp_path
     assert cli.json("evaluate", path, "--field", "event", "--algorithm", "tlfic") != scores
     assert "Event" in cli("evaluate", path, status=1).stderr
     assert not (tmp_path / "storyloom-data").exists()
+
+
+@pytest.mark.parametrize("leave", ["delete", "detach"])
+def test_a_name_outlives_the_page_that_had_it_first(edited, leave):
+    (story,) = largest(edited, 1)
+    first, *later = (page for page in sample_pages() if page["id"] in {h.id for h in story.hits})
+    edited.admin.delete([page["id"] for page in later])
+    named = edited.corrections.rename(first["id"], "Named")
+    edited.add(page | {"id": f"new-{page['id']}"} for page in later)
+    edited.run("stories")
+    assert edited.story(named).size > 1
+    if leave == "delete":
+        edited.admin.delete([first["id"]])
+    else:
+        edited.corrections.detach(first["id"])
+    for _ in rerun(edited):
+        assert edited.story(named).label == "Named"

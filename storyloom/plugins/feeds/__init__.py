@@ -27,6 +27,7 @@ def register_jobs() -> list[Job]:
             settings=FeedsSettings,
             description="polls the feeds that are due",
             is_source=True,
+            fills_new_store=False,
             warnings=lambda loom: Feeds(loom).warnings(),
         )
     ]

@@ -43,6 +43,7 @@ def add(
     as_json: bool,
 ) -> None:
     """Add feeds, sites that announce one, or lists of feeds (OPML, or one URL a line)."""
+    session.create_store()
     added: dict[str, Feed] = {}
     refused = False
     for place, wanted in _wanted(session, names):

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from storyloom.algorithms.interests.settings import InterestsSettings
 from storyloom.plugins import Job, Panel, PluginHost, hookimpl
-from storyloom.plugins.interests.records import JOB
+from storyloom.plugins.interests.records import CACHE_SHELF, JOB
 from storyloom.runtime.lazy import lazy
 
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ def register_jobs() -> list[Job]:
             description="mines each site's interests in the larger topics",
             version=lambda context: context.config.time_zone,  # results hold days
             schedule="10m",
+            caches=(CACHE_SHELF,),
         )
     ]
 

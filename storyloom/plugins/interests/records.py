@@ -15,7 +15,7 @@ from storyloom.store.protocol import Among, Store
 
 JOB = "interests"
 RESULTS_SHELF, SUMMARY_SHELF = results_shelf(JOB), f"{JOB}.topics"
-CACHE_SHELF = f"job.{JOB}.cache"  # backups leave out the `job.` shelves
+CACHE_SHELF = f"job.{JOB}.cache"
 # A request has one slot, by its hash. So the cache is bounded with no bookkeeping to share.
 CACHE_SLOTS = 256
 

@@ -21,11 +21,17 @@ def save_stories(context: JobContext, corpus: Corpus, rows: Indices, labels: Ind
         if state.deleted and state.id in pins:
             del pins[state.id]
             context.save(state.id, None, PINS_SHELF)
+    names = context.load_shelf(NAMES_SHELF, str)
+    # A named story whose pinned pages have all left lives on in the pages that joined them.
+    unpinned = names.keys() - {pin.story for pin in pins.values()}
+    for state in states:
+        if state.story in unpinned and state.id not in pins:
+            pins[state.id] = Pin(state.story)
+            context.save(state.id, pins[state.id], PINS_SHELF)
     keys, labels = number_each(_pinned([pins.get(state.id) for state in states], labels.tolist()))
     forced = {cluster: key for cluster, key in enumerate(keys) if isinstance(key, str)}
     ids = move_pages(context, "story", states, labels.tolist(), forced)
     groups = {group.id: group for _, group in describe_groups(corpus, rows, labels, ids)}
-    names = context.load_shelf(NAMES_SHELF, str)
     for story in names.keys() & ids:
         groups.setdefault(story, Group(story, "", 1)).label = names[story]
     for story in names.keys() - {pin.story for pin in pins.values()}:

@@ -6,7 +6,7 @@ from flask import Blueprint
 from msgspec import Meta, Struct
 from msgspec.structs import asdict
 
-from storyloom.admin.deletion import Choice
+from storyloom.admin.deletion import Choice, Plan
 from storyloom.admin.status import Status
 from storyloom.api import Storyloom
 from storyloom.indexer.report import PageOutcome, Problem, Watcher
@@ -59,6 +59,7 @@ class PagesResult(Struct):
 class Deleted(Struct):
     matched: int
     deleted: int
+    hosts: dict[str, int]  # how many of the matched pages each has
 
 
 class Unblocked(Struct):
@@ -111,13 +112,13 @@ def admin_api(loom: Storyloom) -> Blueprint:
         """
         choice, matched = asdict(body), []
 
-        def confirm(pages: int) -> bool:
-            matched.append(pages)
+        def confirm(plan: Plan) -> bool:
+            matched.append(plan)
             return body.confirm
 
         choice["confirm"] = confirm
         deleted = loom.admin.delete(**choice).pages
-        return Deleted(matched[0], deleted)
+        return Deleted(len(matched[0].pages), deleted, matched[0].hosts)
 
     @routes.post("/unblock")
     @typed()
