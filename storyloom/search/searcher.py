@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Collection, Mapping
+from copy import copy
 from itertools import islice
 
 from msgspec.structs import replace
 
 from storyloom.config import Config
-from storyloom.model import Group, Reprints, StoredPage
+from storyloom.model import Group, Reprints, Script, StoredPage
 from storyloom.search.query import Query, QueryParser
 from storyloom.search.request import SearchRequest
 from storyloom.search.results import EntityCount, Facets, Hit, ResultGroup, SearchResult, SiteCount
@@ -25,14 +26,21 @@ from storyloom.store.matching import (
     Order,
 )
 from storyloom.store.protocol import Store
-
-_SHOWN_TERMS = 8
+from storyloom.text.keywords import SHOWN_KEYWORDS, page_keywords
+from storyloom.text.language import script_of
 
 
 class Searcher:
     def __init__(self, store: Store, config: Config) -> None:
         self.store, self.config = store, config
         self.parser = QueryParser(config)
+        self._script: Script | None = None
+
+    def for_reader(self, script: Script | None) -> "Searcher":
+        """One that gives labels in this Chinese script, where a story has them in both."""
+        searcher = copy(self)
+        searcher._script = script
+        return searcher
 
     def find(
         self, request: SearchRequest, among: Collection[str] | None = None
@@ -51,6 +59,9 @@ class Searcher:
         reprints = read_reprints(self.store, originals) if request.hits else {}
         ids = [group.id for group in found.groups]
         records = {} if request.group == "none" else read_groups(self.store, request.group, ids)
+        script = "traditional" if script_of(request.q) == "traditional" else self._script
+        for record in records.values() if script else ():
+            record.label = record.labels.get(script, record.label)
         highlighter = Highlighter(query.wanted, self.config.search.snippet_length)
         groups = [
             result_group(
@@ -116,14 +127,12 @@ def _largest(counts: Mapping[str, int]) -> list[tuple[str, int]]:
 
 
 def describe_page(stored: StoredPage) -> Group:
-    analysis = stored.analysis
-    terms = (term for term, _ in analysis.keywords.most_common() if not term[0].isdigit())
     return Group(
         stored.page.id,
-        stored.page.headline,
+        stored.headline,
         size=1,
-        keywords=[analysis.spellings.get(term, term) for term in islice(terms, _SHOWN_TERMS)],
-        entities=[entity.name for entity in analysis.entities[:_SHOWN_TERMS]],
+        keywords=[keyword for keyword, _ in islice(page_keywords(stored), SHOWN_KEYWORDS)],
+        entities=[entity.name for entity in stored.analysis.entities[:SHOWN_KEYWORDS]],
     )
 
 
@@ -149,10 +158,15 @@ def result_group(found: FoundGroup, record: Group, hits: list[Hit]) -> ResultGro
 
 def make_hit(stored: StoredPage, highlighter: Highlighter, reprints: Mapping[str, Reprints]) -> Hit:
     page, original = stored.page, stored.state.reprint_of
-    snippet, highlights = highlighter.snippet(page.text or page.title)
+    title = stored.searched_title
+    title_highlights = highlighter.spans(title)
+    snippet, highlights = highlighter.snippet(stored.clean_text or title)
+    if stored.analysis.news.asides and not (highlights or title_highlights):
+        in_asides = highlighter.snippet(stored.searched_text)
+        snippet, highlights = in_asides if in_asides[1] else (snippet, highlights)
     return Hit(
         id=page.id,
-        title=page.title,
+        title=title,
         url=page.url,
         site=page.site,
         published=page.published,
@@ -160,7 +174,7 @@ def make_hit(stored: StoredPage, highlighter: Highlighter, reprints: Mapping[str
         story=stored.state.story,
         snippet=snippet,
         highlights=highlights,
-        title_highlights=highlighter.spans(page.title),
+        title_highlights=title_highlights,
         meta=page.meta,
         reprint_of=None if original == page.id else original,
         reprints=reprints.get(original),
