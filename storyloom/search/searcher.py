@@ -60,8 +60,9 @@ class Searcher:
         ids = [group.id for group in found.groups]
         records = {} if request.group == "none" else read_groups(self.store, request.group, ids)
         script = "traditional" if script_of(request.q) == "traditional" else self._script
-        for record in records.values() if script else ():
-            record.label = record.labels.get(script, record.label)
+        if script:
+            for record in records.values():
+                record.label = record.labels.get(script, record.label)
         highlighter = Highlighter(query.wanted, self.config.search.snippet_length)
         groups = [
             result_group(

@@ -165,10 +165,16 @@ class PhraseFinder:
                 continue
             start, end = longer[-1]
             is_bound = len(longer) >= _FRAGMENT_SHARE * len(spans)
-            if not word.isascii() and end - start > _LONGEST_CHINESE_PHRASE:
+            written = self.text[start:end]
+            if word.isascii():
+                # Filler may be part of a name, as in "Super Tuesday" and "COVID-19".
+                is_name = "-" in written or all(part.istitle() for part in written.split())
+                if is_filler(word) and not is_name:
+                    continue
+            elif len(written) > _LONGEST_CHINESE_PHRASE or {word, terms[0]} <= {*self._names}:
                 continue
             # The rest of a name, or a last character that the segmenter cut off.
-            if is_bound and (len(word) == 1 or self.text[start:end].istitle()):
+            if is_bound and (len(word) == 1 or written.istitle()):
                 return word, longer
             is_free = len(word) > 1 and word not in used
             if is_free and len(longer) >= _SHARE_OF_NEIGHBOUR * len(self._find(word)):

@@ -43,6 +43,15 @@ def test_words_that_go_together_are_one_keyword():
     assert keywords("驾驶 条例 自动", headlines) == ["自动驾驶", "条例"]
 
 
+def test_a_number_joins_only_a_name():
+    headlines = [
+        "Plant brings 2,000 jobs to COVID-19 ward",
+        "COVID-19 cost 2,000 jobs",
+        "At 2,000 jobs: COVID-19",
+    ]
+    assert keywords("job covid", headlines) == ["jobs", "COVID-19"]
+
+
 def test_copies_of_one_sentence_make_no_phrase():
     headlines = ["At last the crane lifts cargo off the deck"] * 4
     assert keywords("crane lift", headlines) == ["crane", "lifts"]

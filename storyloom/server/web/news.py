@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from storyloom.api import Storyloom
 from storyloom.errors import NotFoundError
-from storyloom.model import Group
+from storyloom.model import Group, Script
 from storyloom.search.details import story_detail
 from storyloom.search.request import (
     MAX_DEPTH,
@@ -23,6 +23,7 @@ from storyloom.search.request import (
     TrendingRequest,
 )
 from storyloom.search.results import GroupSummary, Hit
+from storyloom.search.searcher import Searcher
 from storyloom.search.snippets import Highlighter
 from storyloom.search.topics import topic_detail
 from storyloom.search.trending import trending
@@ -56,7 +57,10 @@ class TopicView(TopicRequest, kw_only=True):
 
 
 def news_pages(pages: Blueprint, loom: Storyloom) -> None:
-    searcher, site_name = loom.searcher, SiteNamer(loom.config.site_aliases)
+    site_name = SiteNamer(loom.config.site_aliases)
+
+    def searcher() -> Searcher:
+        return loom.searcher.for_reader(_reader_script())
 
     def topics_of(stories: Iterable[GroupSummary]) -> Mapping[str, Group]:
         """Those that are more than the one story."""
@@ -66,13 +70,13 @@ def news_pages(pages: Blueprint, loom: Storyloom) -> None:
     @pages.get("/")
     def home() -> ResponseReturnValue:
         query = parameters(HomeView, pass_unknown=True)
-        found = trending(searcher, query)
+        found = trending(searcher(), query)
         recent = SearchRequest(group="topic", sort="size", hits=0, facets=True, lang=query.lang)
         if found.last:
             last = date.fromisoformat(found.last)
             first = date.fromordinal(max(last.toordinal() - _RUNNING_DAYS, 1))
             recent = replace(recent, from_day=first, to_day=last)
-        lately = searcher.search(recent)
+        lately = searcher().search(recent)
         topics = topics_of([*found.stories, *lately.groups])
         running = [group for group in lately.groups if group.id in topics][:_RUNNING_TOPICS]
         return render_template(
@@ -82,8 +86,8 @@ def news_pages(pages: Blueprint, loom: Storyloom) -> None:
     @pages.get("/search")
     def search() -> ResponseReturnValue:
         query = parameters(SearchView, pass_unknown=True)
-        result = searcher.search(query)
-        highlighter = Highlighter(searcher.parser.parse(Filters(q=query.q)).wanted, 0)
+        result = searcher().search(query)
+        highlighter = Highlighter(loom.searcher.parser.parse(Filters(q=query.q)).wanted, 0)
         return render_template(
             "search.html",
             query=query,
@@ -97,7 +101,7 @@ def news_pages(pages: Blueprint, loom: Storyloom) -> None:
     @pages.get("/story/<id:story_id>")
     def story(story_id: str) -> ResponseReturnValue:
         query = parameters(StoryView, pass_unknown=True)
-        found = story_detail(searcher, story_id, query)
+        found = story_detail(searcher(), story_id, query)
         if found.id != story_id:
             return _moved(Links(request.script_root).story(found.id))
         oldest = SearchRequest(story=found.id, group="none", sort="oldest", size=1)
@@ -105,7 +109,7 @@ def news_pages(pages: Blueprint, loom: Storyloom) -> None:
             "story.html",
             query=query,
             story=found,
-            earliest=[hit for group in searcher.search(oldest).groups for hit in group.hits],
+            earliest=[hit for group in searcher().search(oldest).groups for hit in group.hits],
             topic=topics_of([found]).get(found.topic or ""),
             months=_by_month_and_day(found.pages, loom.config.zone),
         )
@@ -113,19 +117,29 @@ def news_pages(pages: Blueprint, loom: Storyloom) -> None:
     @pages.get("/topic/<id:topic_id>")
     def topic(topic_id: str) -> ResponseReturnValue:
         query = parameters(TopicView, pass_unknown=True)
-        found = topic_detail(searcher, topic_id, query)
+        found = topic_detail(searcher(), topic_id, query)
         if found.id != topic_id:
             return _moved(Links(request.script_root).topic(found.id))
         return render_template("topic.html", query=query, topic=found)
 
     @pages.get("/site/<id:name>")
     def site(name: str) -> ResponseReturnValue:
-        latest = searcher.search(
+        latest = searcher().search(
             SearchRequest(site=[name], sort="newest", size=_SITE_STORIES, hits=1, facets=True)
         )
         if not latest.total:
             raise NotFoundError(f"no page is from the site {name!r}")
         return render_template("site.html", site=site_name(name), latest=latest)
+
+
+def _reader_script() -> Script | None:
+    """That of the first Chinese among the browser's languages."""
+    for language in request.accept_languages.values():
+        parts = set(language.lower().split("-"))
+        if "zh" in parts:
+            is_traditional = "hans" not in parts and parts & {"hant", "tw", "hk", "mo"}
+            return "traditional" if is_traditional else "simplified"
+    return None
 
 
 def _moved(address: str) -> Response:
