@@ -14,6 +14,10 @@ publish, so it is read from the evaluation data.
 The English labels were drafted by the model dslim/bert-base-NER. Another model corrected them
 wherever a tagger fitted on the other passages disagreed, so `--check` flatters English.
 
+A model read about 5,600 of the Chinese passages and listed their names. The other 2,700 are marked
+from those lists and from a vetted list of what an earlier fit found in the collection, so `--check`
+flatters Chinese too. No name was passed on from the passages of `stories/zh-stream`.
+
 A language is a module with `TEMPLATES` and `tokens(text) -> Tokens`.
 """
 
@@ -39,7 +43,7 @@ from storyloom.text.names.crf import Crf, Numbers, Span
 ROOT = Path(__file__).parent.parent
 LANGUAGES = {
     "en": ("storyloom.text.names.english", Recipe(dropout=0.4, eagerness=-0.1, smallest=0.06)),
-    "zh": ("storyloom.text.names.chinese", Recipe()),
+    "zh": ("storyloom.text.names.chinese", Recipe(14, dropout=0.45, smallest=0.14, eagerness=0.1)),
 }
 
 

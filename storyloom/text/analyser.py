@@ -6,7 +6,7 @@ from itertools import chain
 
 from storyloom.config import TextSettings
 from storyloom.model import Analysis, Page
-from storyloom.text.lexicon import ENTITY_TAGS, load_lexicon
+from storyloom.text.lexicon import load_lexicon
 from storyloom.text.names.crf import Span
 from storyloom.text.names.finder import NameFinder, overridden
 from storyloom.text.scripts import UNSPACED_RUN, fold, simplify
@@ -68,19 +68,16 @@ class TextAnalyser:
         return text.split()
 
     def _tagged(self, text: str) -> tuple[list[str], list[Span]]:
-        """The words that can be keywords, and the Chinese names among them."""
+        """The words that can be keywords, and the Chinese names."""
         if not UNSPACED_RUN.search(text):
             return self._words(text), []
-        words, names, end = [], [], 0
-        for word, guess in load_segmenter(self._settings).tag(text):
-            end += len(word)
-            if len(word) > 1:
-                tag = self._tags.get(word, guess)
-                if self._is_content[tag] or word.isascii():
-                    words.append(word)
-                    if tag in ENTITY_TAGS and not word.isascii():
-                        names.append(Span(end - len(word), end, ENTITY_TAGS[tag]))
-        return words, names
+        tagged = load_segmenter(self._settings).tag(text)
+        words = [
+            word
+            for word, guess in tagged
+            if len(word) > 1 and (self._is_content[self._tags.get(word, guess)] or word.isascii())
+        ]
+        return words, self._names.chinese(text, tagged)
 
     def _terms(self, piece: str, stemmed: bool) -> str:
         """The terms of one segmented word, or of what stands between two spaces."""

@@ -52,7 +52,7 @@ def test_the_user_dictionary_adds_and_retags_words(tmp_path):
     title = "长赐号搁浅，苹果延期，Ever Given 受困"
     found = entities(title, dictionary=str(tmp_path / "words.txt"))
     assert found == {"长赐号": "other", "苹果": "organisation", "Ever Given": "other"}
-    assert "长赐号" not in entities(title)
+    assert "Ever Given" not in entities(title)
 
 
 def test_user_synonyms_apply_to_entities_and_keywords(tmp_path):

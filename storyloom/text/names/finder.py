@@ -6,15 +6,17 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from storyloom.model import Entity, EntityKind
 from storyloom.text.lexicon import ENTITY_TAGS, Lexicon
-from storyloom.text.names import english
+from storyloom.text.names import chinese, english
 from storyloom.text.names.crf import Span, load_crf
-from storyloom.text.scripts import UNSPACED_RUN, fold, simplify
+from storyloom.text.scripts import UNSPACED, UNSPACED_RUN, fold, simplify
 from storyloom.text.words import LETTER, Memo
 
 _MOST_ENTITIES = 20
 _LONGEST_NAME = 80
 _NAME_PARTS = re.compile(r"[\s·•‧・．]+")
 _WORD = re.compile(rf"{LETTER}+")
+# What stands between Chinese characters and marks, from its first letter.
+_LATIN_PIECE = re.compile(rf"[A-Za-zÀ-ž][^{UNSPACED}\u3000-\u303f\uff00-\uffef“”]*")
 # The bracket after a Chinese name, as in 昂山素季（Aung San Suu Kyi）.
 _GLOSS = re.compile(r"[”」』》]?\s?[(（]\s?([A-Z][A-Za-zÀ-ž][A-Za-zÀ-ž0-9 .&'’-]{0,60})[)）,，]")
 
@@ -24,7 +26,13 @@ class NameFinder:
         self._usual = Memo(
             lambda written: lexicon.usual_names.get((name := simplify(written)).lower(), name)
         )
-        self._is_name = Memo(english.can_be_name)
+        self._is_name, self._is_chinese_name = Memo(english.can_be_name), Memo(chinese.can_be_name)
+        self._piece_names = Memo(self._english)
+        self._chinese_entries = {
+            word: ENTITY_TAGS.get(entry.tag)
+            for word, entry in lexicon.words.items()
+            if UNSPACED_RUN.search(word)
+        }
         # The dictionary's Latin entries by their first word, the longest first.
         self._entries: dict[str, list[tuple[str, EntityKind | None]]] = defaultdict(list)
         for entry in sorted(lexicon.words, key=len, reverse=True):
@@ -32,8 +40,28 @@ class NameFinder:
                 kind = ENTITY_TAGS.get(lexicon.words[entry].tag)
                 self._entries[fold(first[0])].append((entry, kind))
 
+    def chinese(self, text: str, words: Sequence[tuple[str, str]]) -> list[Span]:
+        """The Chinese names in a simplified text, given the segmenter's words and tags."""
+        tagged = load_crf("zh").spans(chinese.tokens_of_words(words))
+        spans = [span for span in tagged if self._is_chinese_name[text[span.start : span.end]]]
+        listed, end = [], 0
+        for word, _ in words:
+            end += len(word)
+            if word in self._chinese_entries:
+                listed.append((end - len(word), end, self._chinese_entries[word]))
+        return overridden(spans, listed)
+
     def english(self, text: str) -> list[Span]:
-        """The names in English text."""
+        """The names in English text, or in the Latin pieces of Chinese text."""
+        if text.isascii() or not UNSPACED_RUN.search(text):
+            return self._english(text)
+        return [
+            Span(piece.start() + start, piece.start() + end, kind)
+            for piece in _LATIN_PIECE.finditer(text)
+            for start, end, kind in self._piece_names[piece[0]]
+        ]
+
+    def _english(self, text: str) -> list[Span]:
         tagged = load_crf("en").spans(english.tokens(text))
         spans = [span for span in tagged if self._is_name[text[span.start : span.end]]]
         return overridden(spans, self._listed(text)) if self._entries else spans
