@@ -13,7 +13,7 @@ def average_linkage(
 
     Each pair is listed once, and a pair that is not listed counts as 0. Returns labels from 0 up.
     Every round merges all the pairs that are each other's best, which gives the same result as
-    merging the best pair one at a time.
+    merging the best pair one at a time (Sokal and Michener, 1958).
     """
     labels: Indices = np.arange(len(sizes))
     sizes = sizes.astype(np.float64)

@@ -7,8 +7,8 @@ from storyloom.algorithms.matrices import Floats, Indices, Matrix, arrays, unit_
 
 # With few pages every word looks common, so frequencies count as if among this many more.
 _UNSEEN_PAGES, _UNSEEN_SITE_PAGES = 200, 20
-# A site may use a term in this many pages before it starts to look like a habit.
-_HABIT_ALLOWANCE, _HABIT_SLOPE = 2, 1.3
+# A site may use a term in this many pages before it counts as that site's boilerplate.
+_BOILERPLATE_ALLOWANCE, _BOILERPLATE_SLOPE = 2, 1.3
 # Plain IDF lets one odd word outweigh the several fairly rare ones that name an event.
 _FLATTENING = 0.6
 
@@ -37,9 +37,9 @@ def term_vectors(
     by_site = np.argsort(sites, kind="stable").astype(np.int32)
     kernels.count_by_group(arrays(counts), counts.shape[1], by_site, sites.astype(np.int32), weight)
     pages = np.where(sites > 0, np.bincount(sites)[sites] + _UNSEEN_SITE_PAGES, 1e30)
-    weight = np.maximum(weight - _HABIT_ALLOWANCE, 1e-3)
+    weight = np.maximum(weight - _BOILERPLATE_ALLOWANCE, 1e-3)
     weight = np.repeat(pages.astype(np.float32), np.diff(counts.indptr)) / weight
-    weight = _HABIT_SLOPE * np.log(weight)
+    weight = _BOILERPLATE_SLOPE * np.log(weight)
     weight = np.minimum(1, weight / idf[counts.indices])
     weight *= (idf**flattening)[counts.indices]
     weight *= 1 + np.log(counts.data)

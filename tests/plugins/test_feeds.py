@@ -245,3 +245,19 @@ def test_urls_as_people_type_them(loom):
     for url in ("news", "ftp://a.example/rss", "http://", "http://[", "http://a.example/\x1b"):
         with pytest.raises(InputError, match="not an http"):
             loom.feeds.add(url)
+
+
+@pytest.mark.parametrize("full_text", [False, True])
+def test_unblocked_entries_come_back_with_the_next_poll(allowing, site, full_text):
+    stories(site, "a", "b")
+    allowing.feeds.add(f"{site.url}/feed", full_text=full_text)
+    poll(allowing)
+    before = texts(allowing)
+    gone = [page.id for page in allowing.export_pages()]
+    allowing.admin.delete(gone)
+    allowing.admin.unblock(gone[:1])
+    poll(allowing)
+    assert len(texts(allowing)) == 1
+    allowing.admin.unblock(gone)
+    poll(allowing)
+    assert texts(allowing) == before

@@ -24,7 +24,7 @@ _FEWEST_USES = 3
 _RUN_LENGTH, _RUN_SHARE_OF_SITE, _SITE_SHARE_OF_RUN = 4, 0.2, 0.8
 _HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 _COUNTERPARTS, _COMPARED_WORDS, _BLOCK = 5, 60, 500
-_COUNTERPART_LIKENESS, _HABIT_RATIO, _HABIT_SHARE = 0.4, 4, 0.08
+_COUNTERPART_LIKENESS, _HOUSE_STYLE_RATIO, _HOUSE_STYLE_SHARE = 0.4, 4, 0.08
 # British stems and their American forms. A pair is joined only if an event has both.
 _BRITISH_STEMS = [
     (re.compile(pattern), american)
@@ -77,7 +77,7 @@ def in_boilerplate(words: Indices, pages: Indices, sites: Indices) -> NDArray[np
     return marked
 
 
-def without_habits(
+def without_house_style(
     counts: Matrix, sites: Indices, terms: Sequence[str], site_names: Sequence[str]
 ) -> Matrix:
     """Drop from a site's pages its name, and its words that others do without on the same subject.
@@ -91,10 +91,12 @@ def without_habits(
     site, column = sites[row_numbers(counts)], counts.indices
     for matrix in (uses, expected):
         matrix.sort_indices()
-    fewest = np.maximum(_FEWEST_USES, _HABIT_SHARE * compared.sum(axis=1))
-    is_habit = uses[site, column] >= np.maximum(fewest[site], _HABIT_RATIO * expected[site, column])
+    fewest = np.maximum(_FEWEST_USES, _HOUSE_STYLE_SHARE * compared.sum(axis=1))
+    is_house_style = uses[site, column] >= np.maximum(
+        fewest[site], _HOUSE_STYLE_RATIO * expected[site, column]
+    )
     names = _own_names(terms, site_names)
-    return only(counts, ~is_habit & (names[site, column] == 0))
+    return only(counts, ~is_house_style & (names[site, column] == 0))
 
 
 def _counterparts(counts: Matrix, sites: Indices) -> Matrix:

@@ -18,11 +18,20 @@ class Communities(Struct):
 
 
 def intuitive(event: Event, settings: InterestsSettings) -> Model:
+    """An event's sub-topics, and each page's and site's shares of them.
+
+    Sub-topics are the Louvain communities of the keyword network, and a site's interests are the
+    mean of its pages' shares. Xuan, Luo, Lu and Zhang (2017), Algorithm 1.
+    """
     network = build_network(event)
     return _model(event, network, detect(network, settings.seed))
 
 
 def iterative(event: Event, settings: InterestsSettings) -> Model:
+    """Like `intuitive`, but the layers' communities reshape each other in turn.
+
+    `settings.rho` says how far. Xuan, Luo, Lu and Zhang (2017), Algorithm 2.
+    """
     network = build_network(event)
     return _model(event, network, refine(network, event.published, settings.rho, settings.seed))
 

@@ -13,7 +13,7 @@ from storyloom.algorithms.corpus import Vocabulary
 from storyloom.algorithms.interests.boilerplate import (
     in_boilerplate,
     usual_spellings,
-    without_habits,
+    without_house_style,
 )
 from storyloom.algorithms.matrices import Floats, Indices, Matrix, incidence, unit_rows, with_values
 from storyloom.algorithms.weighting import inverse_frequency, page_counts
@@ -94,7 +94,7 @@ def build_event(copies: list[list[StoredPage]]) -> Event:
     writers = np.array([numbers[str(stored.page.site)] for stored in originals])
     counts, terms = _count_terms(originals, writers)
     if counts.nnz:
-        counts = without_habits(counts, writers, terms, sites)
+        counts = without_house_style(counts, writers, terms, sites)
     columns = _keyword_columns(counts, terms)
     spellings = _spellings(originals)
     keywords = [spellings.get(terms[column], terms[column]) for column in columns]

@@ -14,6 +14,11 @@ _RESOLUTIONS = (1, 2, 4, 8, 16, 64)
 
 
 def website_topic_model(event: Event, settings: InterestsSettings) -> Model:
+    """An event's sub-topics, and each page's and site's shares of them.
+
+    A site's interests are the prior of its pages' shares, from which their words are drawn. Gibbs
+    sampling fits the model, from `first_guess`. Xuan, Luo, Lu and Zhang (2017), Algorithm 3.
+    """
     start = first_guess(event.vectors, settings.subtopics, settings.seed)
     return Chain(event.counts, event.published, start, settings).run()
 

@@ -60,6 +60,15 @@ def bundled_model() -> Model:
 def cluster(
     corpus: Corpus, rows: Indices, settings: LearnedSettings, model: Model | None = None
 ) -> Indices:
+    """Group pages into stories with two small fitted models.
+
+    `rows` are the pages of `corpus` to group; the others are background for word weights and
+    neighbourhoods. Returns a label for each of `rows`. Equal labels are one story.
+
+    The first model gives each page and its nearest neighbours a chance of being one story, and
+    average linkage (Sokal and Michener, 1958) joins them. The second model then merges the groups,
+    the surest first. `scripts/fit_stories.py` fits both; docs/stories.md lists what they see.
+    """
     networks = model or bundled_model()
     shift = math.log(settings.granularity / (1 - settings.granularity))
 

@@ -30,7 +30,11 @@ _LISTED, _PAIRS_AT_ONCE = 50, 100_000
 
 
 def find_originals(corpus: Corpus, rows: Indices) -> Indices:
-    """For each of `rows`, the index into `rows` of its earliest copy, which may be itself."""
+    """For each of `rows`, the index into `rows` of its earliest copy, which may be itself.
+
+    Candidates share a band of their MinHash sketches (Broder, 1997). They are copies if most of
+    the sketch agrees, and their figures and titles do too.
+    """
     sketches = corpus.sketches[rows]
 
     def agreement(first: Indices, second: Indices) -> Floats:

@@ -41,8 +41,17 @@ _PAUSE = 2
 
 
 def cluster(corpus: Corpus, rows: Indices, settings: TlficSettings) -> Indices:
+    """Group pages into stories by their <entity, keyword> pairs and their times.
+
+    `rows` are the pages of `corpus` to group; the others only add to the document frequencies.
+    Returns a label for each of `rows`. Equal labels are one story.
+
+    The pages of each pair are a cluster. Clusters with like centroids merge, split into the parts
+    that similar pages hold together, and merge again. docs/stories.md lists the departures from
+    Zhao, Li and Jin, "A Time-Enhanced Topic Clustering Approach for News Web Search".
+    """
     counts = (2 * corpus.title + corpus.lead)[rows]
-    weights = with_values(counts, counts.data * corpus.idf[counts.indices])  # formula 3.1
+    weights = keyword_weights(counts, corpus.idf)
     # Where most pages are about one thing, all of its words are light: such a page keeps them all.
     heavy = weights.data >= settings.keyword_weight
     heavy |= (np.diff(only(weights, heavy).indptr) < _FEWEST_KEYWORDS)[row_numbers(weights)]
@@ -59,11 +68,29 @@ def cluster(corpus: Corpus, rows: Indices, settings: TlficSettings) -> Indices:
     return _nearest_cluster(_merge(clusters, vectors, days, settings), vectors)
 
 
+def keyword_weights(counts: Matrix, idf: Floats) -> Matrix:
+    """Formula 3.1: term frequency x inverse document frequency."""
+    return with_values(counts, counts.data * idf[counts.indices])
+
+
+def centroids_of(clusters: Matrix, vectors: Matrix) -> Matrix:
+    """Of unit length, so that the product of two is the cosine of formula 3.2."""
+    return unit_rows(heaviest_of_product(clusters, vectors, _CENTROID_TERMS))
+
+
+def page_similarity(
+    vectors: Matrix, days: Days, first: Indices, second: Indices, settings: TlficSettings
+) -> Floats:
+    """Formula 3.4: the cosine of the keywords x the nearness in time."""
+    nearness = temporal_similarity(days[first], days[second], settings)
+    return dots(vectors, first, vectors, second) * nearness
+
+
 def _frequent(counts: Matrix, idf: Floats, most: int, settings: TlficSettings) -> Matrix:
     """Each page's weightiest columns, among those that it repeats enough and shares with a page."""
     shared = page_counts(counts) > 1
     counts = only(counts, (counts.data >= settings.pair_count) & shared[counts.indices])
-    return heaviest(with_values(counts, counts.data * idf[counts.indices]), most)
+    return heaviest(keyword_weights(counts, idf), most)
 
 
 def _initial_clusters(
@@ -92,7 +119,7 @@ def _initial_clusters(
     return incidence(labels, pages[shared], (size, len(days))), pairs
 
 
-def _temporal_similarity(first: Days, second: Days, settings: TlficSettings) -> Days:
+def temporal_similarity(first: Days, second: Days, settings: TlficSettings) -> Days:
     """Formula 3.3. An undated page is judged by its words alone."""
     gaps: Days = np.nan_to_num(np.abs(first - second))
     return np.exp(-gaps / settings.decay_days)
@@ -109,7 +136,7 @@ def _merge(
     middles = clusters.indices[(clusters.indptr[:-1] + clusters.indptr[1:]) // 2]
     order = np.argsort(middles, kind="stable")
     clusters, times = clusters[order], days[middles[order]]
-    centroids = unit_rows(heaviest_of_product(clusters, vectors, _CENTROID_TERMS))
+    centroids = centroids_of(clusters, vectors)
     everyone = np.arange(len(order))
     fade = np.exp(-np.arange(60) / settings.decay_days)
     first, second = as_pairs(
@@ -117,7 +144,7 @@ def _merge(
     )
     similarity = dots(centroids, first, centroids, second)
     if pairs is None:
-        similarity *= _temporal_similarity(times[first], times[second], settings)
+        similarity *= temporal_similarity(times[first], times[second], settings)
     else:
         similarity *= dots(pairs, order[first], pairs, order[second]) > 0
     alike = similarity >= settings.merge_similarity
@@ -134,10 +161,7 @@ def _refine(clusters: Matrix, vectors: Matrix, days: Days, settings: TlficSettin
     for step in range(1, _REFINEMENT_WINDOW + 1):
         first = np.flatnonzero(owner[step:] == owner[:-step])
         first = first[parts[first] != parts[first + step]]
-        one, other = pages[first], pages[first + step]
-        similarity = dots(vectors, one, vectors, other) * _temporal_similarity(
-            days[one], days[other], settings
-        )
+        similarity = page_similarity(vectors, days, pages[first], pages[first + step], settings)
         firsts.append(first[similarity >= settings.refine_similarity])
         seconds.append(firsts[-1] + step)
         if step in (2, _REFINEMENT_WINDOW):  # pages already joined need no more comparing

@@ -64,7 +64,9 @@ def link_stories(
 ) -> Indices:
     """Merge the groups of stories in `labels`. `weights` says how many stories each stands for.
 
-    Only a group with an `active` story looks for others to join.
+    Only a group with an `active` story looks for others to join. Returns each story's topic, from
+    0 up. The method is average linkage (Sokal and Michener, 1958) down to `threshold`, on the
+    likeness of names and of other words, weakened by time.
     """
     for factor in _ROUNDS:
         members = membership(labels)

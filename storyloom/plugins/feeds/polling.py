@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 import msgspec
 from msgspec.structs import replace
 
+from storyloom.core.blocklist import unblock_count
 from storyloom.errors import InputError
 from storyloom.indexer.entries import FeedEntry
 from storyloom.indexer.fetch_errors import FetchError
@@ -37,10 +38,16 @@ def poll(feeds: Subscriptions, wanted: Sequence[Feed], force: bool) -> PollRepor
     crawler = Crawler(settings, feeds.loom.config.index.allowed_networks, servers)
     memories = store.records(ENTRIES_SHELF, [feed.id for feed in wanted])
     to_poll = {feed.id for feed in wanted if force or feed.poll_is_due(now)}
+    unblocks = unblock_count(store)
 
     def look(feed: Feed) -> Visit:
         known = _decode_seen(memories.get(feed.id, b"[]"))
-        visit = read_entries(feed, known, crawler) if feed.id in to_poll else Visit(feed, known)
+        if feed.id not in to_poll:
+            visit = Visit(feed, known)
+        elif feed.unblocks == unblocks:
+            visit = read_entries(feed, known, crawler)
+        else:
+            visit = _read_again(store, replace(feed, unblocks=unblocks), known, crawler)
         if feed.full_text:
             visit.fetch_articles(crawler, settings.article_seconds, partial(_stored_entry, store))
         return visit
@@ -65,6 +72,18 @@ def poll(feeds: Subscriptions, wanted: Sequence[Feed], force: bool) -> PollRepor
         threads.shutdown(wait=False, cancel_futures=True)
     _save_servers(store, servers, saved)
     return report
+
+
+def _read_again(store: Store, feed: Feed, known: list[Seen], crawler: Crawler) -> Visit:
+    """After an unblock, entries that were refused or deleted are offered once more."""
+    pages = {seen.trace.page for seen in known}
+    absent = pages - store.digests(pages).keys()
+    known = [
+        Seen(seen.trace, seen.published) if seen.trace.page in absent else seen for seen in known
+    ]
+    visit = read_entries(replace(feed, validators={}), known, crawler)
+    visit.changed |= absent & visit.entries.keys()
+    return visit
 
 
 def _stored_entry(store: Store, page_id: str) -> FeedEntry | None:

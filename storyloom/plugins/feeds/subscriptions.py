@@ -44,6 +44,7 @@ class Feed(Struct):
     failures: int = 0  # in a row
     error: str | None = None
     validators: dict[str, str] = {}  # the headers of a conditional request
+    unblocks: int = 0  # the store's `unblock_count` at the last poll
 
     @property
     def shown_url(self) -> str:
