@@ -15,6 +15,7 @@ from storyloom.admin.reindexing import reanalysed
 from storyloom.core.analysis_version import note_analysers, used_analysers
 from storyloom.errors import InputError
 from storyloom.exporting.files import replacing
+from storyloom.indexer.repeats import REPEATS_SHELF, relearn
 from storyloom.jobs.host import PluginHost
 from storyloom.jobs.runner import VERSIONS_SHELF, Runner
 from storyloom.model import Analysis, Page, PageState, StoredPage
@@ -26,6 +27,7 @@ _LONGEST_LINE = 200_000_000
 _RECORDS_AT_ONCE = 20_000
 # These shelves describe one installation's processes, not the news.
 _LOCAL_SHELVES = {
+    REPEATS_SHELF,
     "job.analysers",
     "job.blocked",
     "job.leases",
@@ -169,6 +171,7 @@ def restore_backup(loom: PluginHost, path: Path) -> Contents:
         shelves = {*store.shelves()} - _LOCAL_SHELVES
         extra_records = {(shelf, key) for shelf in shelves for key in store.records(shelf)}
         written, pending = set[str](), dict[str, set[str]]()
+        relearn(store, (line.page for line in _read(path) if isinstance(line, SavedPage)))
         pages = (_stored(line) for line in _read(path) if isinstance(line, SavedPage))
         for batch in reanalysed(loom, pages):
             store.put(batch)

@@ -11,6 +11,7 @@ from storyloom.jobs.job import JobContext
 from storyloom.jobs.regrouping import move_pages, replace_records
 from storyloom.model import Group
 from storyloom.plugins.stories.pins import NAMES_SHELF, PINS_SHELF, Pin
+from storyloom.store.groups import read_groups
 
 
 def save_stories(context: JobContext, corpus: Corpus, rows: Indices, labels: Indices) -> None:
@@ -31,9 +32,11 @@ def save_stories(context: JobContext, corpus: Corpus, rows: Indices, labels: Ind
     keys, labels = number_each(_pinned([pins.get(state.id) for state in states], labels.tolist()))
     forced = {cluster: key for cluster, key in enumerate(keys) if isinstance(key, str)}
     ids = move_pages(context, "story", states, labels.tolist(), forced)
-    groups = {group.id: group for _, group in describe_groups(corpus, rows, labels, ids)}
+    former = read_groups(context.store, "story", None if context.full else ids)
+    groups = {group.id: group for _, group in describe_groups(corpus, rows, labels, ids, former)}
     for story in names.keys() & ids:
-        groups.setdefault(story, Group(story, "", 1)).label = names[story]
+        group = groups.setdefault(story, Group(story, "", 1))
+        group.label, group.labels = names[story], {}
     for story in names.keys() - {pin.story for pin in pins.values()}:
         context.save(story, None, NAMES_SHELF)
     replace_records(context, "story", states, groups)
