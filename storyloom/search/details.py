@@ -9,8 +9,9 @@ from msgspec.structs import asdict, replace
 
 from storyloom.errors import NotFoundError
 from storyloom.model import StoredPage
+from storyloom.search.entities import named_entities
 from storyloom.search.request import SearchRequest, StoryRequest, check_request
-from storyloom.search.results import GroupSummary, NamedEntity, PageDetail, PageRow, Story
+from storyloom.search.results import GroupSummary, PageDetail, PageRow, Story
 from storyloom.search.searcher import Searcher
 from storyloom.store.protocol import Among, Store
 from storyloom.text.keywords import page_keywords
@@ -60,10 +61,7 @@ def page_detail(store: Store, page: str) -> PageDetail:
         row.source = None  # a path on the server, which is no business of an API caller
         return PageDetail(
             **asdict(row),
-            entities=[
-                NamedEntity(each.written or each.name, each.kind, each.count)
-                for each in analysis.entities
-            ],
+            entities=named_entities(store, analysis.entities),
             keywords=dict(page_keywords(stored)),
             credit=analysis.credit,
         )

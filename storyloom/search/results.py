@@ -116,9 +116,10 @@ class Trending(Struct):
 
 
 class NamedEntity(Struct):
-    name: str
+    name: str  # as the page writes it
     kind: EntityKind
     count: int
+    usual_name: str | None = None  # the collection's name for it, if another
 
 
 class PageRow(Page, kw_only=True):

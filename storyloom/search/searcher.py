@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from storyloom.config import Config
 from storyloom.model import Group, Reprints, Script, StoredPage
+from storyloom.search.entities import EntityNames
 from storyloom.search.query import Query, QueryParser
 from storyloom.search.request import SearchRequest
 from storyloom.search.results import EntityCount, Facets, Hit, ResultGroup, SearchResult, SiteCount
@@ -33,6 +34,7 @@ from storyloom.text.language import script_of
 class Searcher:
     def __init__(self, store: Store, config: Config) -> None:
         self.store, self.config = store, config
+        self.entities = EntityNames(store, config)
         self.parser = QueryParser(config)
         self._script: Script | None = None
 
@@ -73,6 +75,7 @@ class Searcher:
             for group in found.groups
             if group.hits
         ]
+        self.entities.rename(groups)
         return SearchResult(
             total=found.total,
             undated=found.total - sum(found.days.values()),
@@ -80,7 +83,7 @@ class Searcher:
             has_more=found.has_more,
             time_zone=self.config.time_zone,
             timeline=build_timeline(found.days),
-            facets=top_facets(found.sites, found.entities),
+            facets=top_facets(found.sites, self.entities.facet(query.condition, found.entities)),
             groups=groups,
             took_ms=round((time.perf_counter() - start) * 1000, 2),
         )

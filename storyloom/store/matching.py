@@ -11,6 +11,8 @@ from storyloom.model import GroupKind, StoredPage
 Key: TypeAlias = GroupKind | Literal["id"]
 Order: TypeAlias = Literal["relevance", "newest", "oldest", "size"]
 FACET_SIZE = 20
+# Several names can be one entity, so a store offers more of them than are shown.
+FACET_NAMES = 4 * FACET_SIZE
 AnyHit = TypeVar("AnyHit")
 
 
@@ -86,7 +88,7 @@ class Found(Struct):
     has_more: bool
     days: dict[int, int]
     sites: dict[str, int]
-    entities: dict[str, int]
+    entities: dict[str, int]  # by single names, and perhaps too low
     groups: list[FoundGroup]
 
 

@@ -113,6 +113,9 @@ class Store(Protocol):
     def find(self, lookup: Lookup) -> Found:
         """Rank one page of groups and describe them, with counts over every match."""
 
+    def counts(self, condition: Condition, parts: Sequence[Condition]) -> list[int]:
+        """For each of `parts`, the exact number of pages that match both it and `condition`."""
+
     def groups_like(self, phrases: Sequence[Phrase], kind: GroupKind, limit: int) -> list[str]:
         """The groups whose best page has most of these phrases, rare ones counting more."""
 

@@ -69,5 +69,8 @@ class Links:
     def topic(self, topic: str) -> str:
         return f"{self.root}/topic/{quoted(topic)}"
 
+    def entity(self, name: str) -> str:
+        return f"{self.root}/entity/{quoted(name)}"
+
     def site(self, site: str) -> str:
         return f"{self.root}/site/{quoted(site)}"

@@ -12,6 +12,7 @@ from storyloom.store.elastic.cluster import Cluster
 from storyloom.store.elastic.connection import Json
 from storyloom.store.elastic.documents import WHOLE_FIELDS, stored_of
 from storyloom.store.matching import (
+    FACET_NAMES,
     FACET_SIZE,
     Found,
     FoundGroup,
@@ -60,7 +61,7 @@ class Finder:
         if lookup.facets:
             counts |= {
                 "sites": _terms("site", FACET_SIZE),
-                "entities": _terms("entity", FACET_SIZE),
+                "entities": _terms("entity", FACET_NAMES),
             }
         request: Json = {"query": self._query, "track_total_hits": True, "aggs": counts}
         if lookup.group_order == "size":

@@ -15,7 +15,7 @@ from storyloom.store.elastic.queries import matching
 from storyloom.store.elastic.rebuilding import Rebuild
 from storyloom.store.elastic.records import Records
 from storyloom.store.lease import leased
-from storyloom.store.matching import Found, Lookup, Phrase
+from storyloom.store.matching import Condition, Found, Lookup, Phrase
 from storyloom.store.protocol import REINDEX_LEASE, Fence, Outcome, Reanalyser
 
 # The indexes that a rebuild may have blocked. A block that an admin set is never lifted.
@@ -48,6 +48,12 @@ class ElasticStore:
     def find(self, lookup: Lookup) -> Found:
         boost = self._config.search.title_boost
         return Finder(self._cluster, self._indexes.searchable(), lookup, boost).find()
+
+    def counts(self, condition: Condition, parts: Sequence[Condition]) -> list[int]:
+        each = {"filters": {"filters": list(map(matching, parts))}}
+        body = {"query": matching(condition), "size": 0, "aggs": {"parts": each}}
+        reply = self._cluster.search(self._indexes.searchable(), body, quick=True)
+        return [bucket["doc_count"] for bucket in reply["aggregations"]["parts"]["buckets"]]
 
     def groups_like(self, phrases: Sequence[Phrase], kind: GroupKind, limit: int) -> list[str]:
         if not phrases:  # a `bool` with no clause would match everything

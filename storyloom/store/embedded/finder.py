@@ -12,6 +12,7 @@ from storyloom.store.embedded import queries
 from storyloom.store.embedded.index import group_id
 from storyloom.store.embedded.pages import Pages
 from storyloom.store.matching import (
+    FACET_NAMES,
     FACET_SIZE,
     Found,
     FoundGroup,
@@ -24,8 +25,6 @@ from storyloom.store.protocol import CLUSTERING_JOB
 
 # Tantivy cuts each segment's buckets short, and so miscounts, unless told to keep them all.
 _ALL = 2**31
-# Each segment offers only its most frequent entities, since reading every name is slow.
-_ENTITIES_PER_SEGMENT = 3 * FACET_SIZE
 _HITS_PER_GROUP, _SMALL_GROUP = 3, 100
 
 
@@ -98,7 +97,8 @@ class Finder:
             request["groups"] = _terms(self._field, groups)
         if self._lookup.facets:
             request["sites"] = _terms("site", FACET_SIZE)
-            request["entities"] = _terms("entity", FACET_SIZE, _ENTITIES_PER_SEGMENT)
+            # Each segment offers only its most frequent names, since reading every name is slow.
+            request["entities"] = _terms("entity", FACET_NAMES, FACET_NAMES)
         return self._aggregate(self._matches, request)
 
     def _collapse(self, query: Query, field: str, wanted: int, order: Order) -> Groups:

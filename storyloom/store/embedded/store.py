@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from tantivy import Searcher
+from tantivy import Query, Searcher
 
 from storyloom.config import Config
 from storyloom.errors import StoreError
@@ -23,7 +23,7 @@ from storyloom.store.embedded.folder import (
 )
 from storyloom.store.embedded.index import Generations, Result, SearchIndex, index_errors
 from storyloom.store.embedded.pages import Pages
-from storyloom.store.embedded.queries import matching, summed
+from storyloom.store.embedded.queries import both, matching, summed
 from storyloom.store.embedded.records import Records
 from storyloom.store.embedded.staging import StagedAnalyses
 from storyloom.store.matching import AllOf, Condition, Found, Lookup, Phrase
@@ -80,6 +80,11 @@ class EmbeddedStore:
         boost = self._config.search.title_boost
         return self._search(lambda searcher: Finder(searcher, self._pages, lookup, boost).find())
 
+    def counts(self, condition: Condition, parts: Sequence[Condition]) -> list[int]:
+        matches = matching(condition)
+        queries = [both(matching(part), matches) for part in parts]
+        return self._search(lambda searcher: [_count(searcher, query) for query in queries])
+
     def groups_like(self, phrases: Sequence[Phrase], kind: GroupKind, limit: int) -> list[str]:
         lookup = Lookup(AllOf(), group_by=kind, limit=limit)
         return self._search(
@@ -89,7 +94,7 @@ class EmbeddedStore:
     def matching_ids(self, condition: Condition) -> Iterator[str]:
         def numbers(searcher: Searcher) -> list[Any]:
             query = matching(condition)
-            total = searcher.search(query, 1).count  # type: ignore[attr-defined]
+            total = _count(searcher, query)
             hits = searcher.search(query, total, False, "oldest").hits if total else []
             return searcher.fast_field_values("number", [hit[1] for hit in hits])
 
@@ -129,3 +134,8 @@ class EmbeddedStore:
     def close(self) -> None:
         self._indexes.current = None
         self._database.close()
+
+
+def _count(searcher: Searcher, query: Query) -> int:
+    # Ordered by a column, the search computes no scores.
+    return int(searcher.search(query, 1, True, "newest").count)  # type: ignore[attr-defined]
