@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from storyloom.model import AnalysedPage, Span
@@ -28,7 +28,8 @@ _FEWEST_USES = 3
 _MOST_WORDS, _LONGEST_CHINESE_PHRASE = 3, 7
 _CONTEXT = 6
 
-_stems = Memo(stem)
+_stems, _folded_terms = Memo(stem), Memo(fold)
+_is_chinese = Memo(lambda term: UNSPACED_RUN.match(term) is not None)
 _joinable = Memo(lambda word: stem(word) if len(word) > 1 and word not in stop_words() else "")
 
 
@@ -71,15 +72,13 @@ class PhraseFinder:
         openings: Sequence[str] = (),
         names: Sequence[str] = (),
     ) -> None:
-        self._terms = [term for term in terms if not is_filler(term)]
-        self._vocabulary = set(self._terms)
+        self._terms = terms
         above = "\n".join(["", *headlines, ""])
         #: The headlines, each on a line, and from `prose_start` on the openings.
         self.text = above + "\n".join([*openings, ""])
         self.prose_start, self._pages = len(above), len(headlines)
         self._folded = fold(self.text)
-        self._backwards = self._folded[::-1]
-        self._names = fold("\n".join(names)).split("\n")
+        self._names = {_folded_terms[name]: name for name in names}
         self._uses: dict[str, list[Span]] = {}
 
     def __iter__(self) -> Iterator[Keyword]:
@@ -87,12 +86,15 @@ class PhraseFinder:
         used: set[str] = set()
         chinese: list[str] = []
         for term in self._terms:
-            is_chinese = UNSPACED_RUN.match(term) is not None
-            if term in used or (is_chinese and any(term in c or c in term for c in chinese)):
+            is_chinese = _is_chinese[term]
+            if term in used or is_filler(term):
+                continue
+            if is_chinese and any(term in shown or shown in term for shown in chinese):
                 continue
             if not (spans := self._find(term)):
-                if is_chinese:  # still a word, which is written here by a synonym
-                    yield Keyword(term, term, term in self._names, [])
+                # The pages may write a synonym. A stem is no word, unless it is a name too.
+                if is_chinese or term in self._names:
+                    yield Keyword(self._names.get(term, term), term, term in self._names, [])
                 continue
             whole, terms = self._name(term, spans) or self._phrase(term, spans, used)
             if used.isdisjoint(terms):
@@ -104,6 +106,14 @@ class PhraseFinder:
                 yield Keyword(text, term, folded in self._names or text.istitle(), spans)
             used.update(terms)
 
+    @cached_property
+    def _vocabulary(self) -> set[str]:
+        return {term for term in self._terms if not is_filler(term)}
+
+    @cached_property
+    def _backwards(self) -> str:
+        return self._folded[::-1]
+
     def _substrings(self, part: str) -> list[Span]:
         spans, end, find = [], 0, self._folded.find
         while (start := find(part, end)) >= 0:
@@ -113,14 +123,15 @@ class PhraseFinder:
     def _find(self, term: str) -> list[Span]:
         if term not in self._uses:
             self._uses[term] = (
-                self._substrings(fold(term)) if UNSPACED_RUN.match(term) else self._words(term)
+                self._substrings(_folded_terms[term]) if _is_chinese[term] else self._words(term)
             )
         return self._uses[term]
 
     def _words(self, term: str) -> list[Span]:
         folded, spans = self._folded, []
-        # Stemming can rewrite the last letters, and takes the dots out of "U.S.".
-        for start, _ in self._substrings(term[:-2] if len(term) > 5 else term[:-1] or term):
+        # Stemming can rewrite a last letter ("polici"), and takes the dots out of "U.S.".
+        is_rewritten = len(term) == 2 or (len(term) > 2 and term[-1] in "eil")
+        for start, _ in self._substrings(term[:-1] if is_rewritten else term):
             before = folded[start - 1]
             if not (before.isascii() and before.isalnum()):
                 word = WORD.match(folded, start)
@@ -171,7 +182,7 @@ class PhraseFinder:
                 is_name = "-" in written or all(part.istitle() for part in written.split())
                 if is_filler(word) and not is_name:
                     continue
-            elif len(written) > _LONGEST_CHINESE_PHRASE or {word, terms[0]} <= {*self._names}:
+            elif len(written) > _LONGEST_CHINESE_PHRASE or {word, terms[0]} <= self._names.keys():
                 continue
             # The rest of a name, or a last character that the segmenter cut off.
             if is_bound and (len(word) == 1 or written.istitle()):
@@ -222,7 +233,7 @@ class PhraseFinder:
         """The commonest form. Only the middle of a sentence shows whether it has capitals."""
         text = self.text
         forms = [text[start:end] for start, end in spans]
-        if UNSPACED_RUN.match(forms[0]):
+        if _is_chinese[forms[0]] or (len(forms) == 1 and not forms[0].istitle()):
             return _commonest(forms)
         lower = _commonest([form.lower() for form in forms])
         alike = [span for span, form in zip(spans, forms, strict=True) if form.lower() == lower]
