@@ -1,7 +1,7 @@
 """The query language: words, "phrases", -exclusion, OR and field:value."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import date
 from itertools import groupby
 
@@ -34,8 +34,10 @@ class Query(Struct):
 
 
 class QueryParser:
-    def __init__(self, config: Config) -> None:
-        self._config = config
+    def __init__(
+        self, config: Config, entity: Callable[[str], Condition] = lambda name: Tag("entity", name)
+    ) -> None:
+        self._config, self._entity = config, entity
         self._site = SiteNamer(config.site_aliases)
 
     def parse(self, filters: Filters) -> Query:
@@ -118,8 +120,7 @@ class QueryParser:
         if field == "site":
             return Tag(field, self._site(value))
         if field == "entity":
-            name = simplify(value.encode(errors="replace").decode())
-            return Tag(field, load_lexicon(self._config.text).usual_names.get(name.lower(), name))
+            return self._entity(value)
         if field == "lang":
             return Tag(field, re.split("[-_]", value)[0])
         try:

@@ -35,7 +35,7 @@ class Searcher:
     def __init__(self, store: Store, config: Config) -> None:
         self.store, self.config = store, config
         self.entities = EntityNames(store, config)
-        self.parser = QueryParser(config)
+        self.parser = QueryParser(config, self.entities.condition)
         self._script: Script | None = None
 
     def for_reader(self, script: Script | None) -> "Searcher":
