@@ -12,6 +12,11 @@ from numpy.typing import NDArray
 # Han and kana: scripts that put no space between words.
 UNSPACED = "\u3007\u3041-\u30fa\u30fc-\u30ff\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0003ffff"
 UNSPACED_RUN = re.compile(f"([{UNSPACED}]+)")
+# Soft hyphens, joiners, spaces of no width, direction marks and variation selectors.
+INVISIBLE = re.compile(
+    "[\xad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff"
+    "\U000e0100-\U000e01ef]+"
+)
 
 _HAN_BLOCKS = ((0x3400, 0xA000), (0x20000, 0x32400))
 _ALPHABETS = (range(0x600), range(0x1E00, 0x2000), range(0xF900, 0xFB00), range(0xFF00, 0xFF5F))
@@ -30,6 +35,11 @@ def _converter() -> opencc.OpenCC:
 def simplify(text: str) -> str:
     """Traditional to simplified, word by word (乾隆 stays, 乾燥 changes): for segmenting."""
     return text if text.isascii() else _converter().convert(text)
+
+
+def visible(text: str) -> str:
+    """Without the characters that a reader cannot see, which would split words."""
+    return text if text.isascii() else INVISIBLE.sub("", text)
 
 
 def code_points(text: str) -> NDArray[np.uint32]:
