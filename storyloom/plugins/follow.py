@@ -13,6 +13,7 @@ from msgspec.json import encode
 
 from storyloom.config import ClusterSettings, Config, check_settings
 from storyloom.core.base import Core
+from storyloom.core.blocklist import unblock_count
 from storyloom.errors import ConfigError, SkippedHitsError, StoreError, StoryloomError
 from storyloom.plugins import Job, JobContext, Table, hookimpl
 from storyloom.store.protocol import Among, Outcome
@@ -42,7 +43,7 @@ class FollowSettings(ClusterSettings, frozen=True, kw_only=True):
 
 
 class Cursor(Struct):
-    settings: bytes = b""  # with other settings it starts again
+    settings: bytes = b""  # with other settings, or after an unblock, it starts again
     since: int | None = None  # the `changed_at` from which to go on
     refused: list[str] = []
     settled: int = 0  # when the last complete run began, less the overlap
@@ -76,9 +77,8 @@ class _Follower:
         cursor = read_record(self._store, CURSORS_SHELF, name, Cursor)
         self._read_until = cursor.since or 0
         # The leading 2 makes the cursors of 0.1.0, which may have passed over pages, start again.
-        settings = encode(
-            [2, source.url, source.index, source.changed_at, source.query, source.fields]
-        )
+        chosen = source.url, source.index, source.changed_at, source.query, source.fields
+        settings = encode([2, *chosen, unblock_count(self._store)])
         self._cursor = cursor if cursor.settings == settings else Cursor(settings)
 
     def run(self) -> None:

@@ -172,3 +172,13 @@ def test_a_misspelt_date_field_is_named(open_loom, theirs):
     theirs.put(1, "one", ago(90))
     (report,) = open_loom(follow=theirs.settings(changed_at="udpated")).run("follow")
     assert "no field `udpated`" in report.error
+
+
+def test_an_unblocked_document_is_taken_again(loom, theirs):
+    theirs.put("a", "first", ago(9000))
+    theirs.put("b", "second", ago(60))
+    followed(loom)
+    loom.admin.delete(["theirs:a"])
+    assert followed(loom) == {"b": "second"}
+    loom.admin.unblock(["theirs:a"])
+    assert followed(loom) == {"a": "first", "b": "second"}
