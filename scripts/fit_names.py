@@ -14,7 +14,7 @@ publish, so it is read from the evaluation data.
 The English labels were drafted by the model dslim/bert-base-NER. Another model corrected them
 wherever a tagger fitted on the other passages disagreed, so `--check` flatters English.
 
-A model read about 5,600 of the Chinese passages and listed their names. The other 2,700 are marked
+A model read about 6,800 of the Chinese passages and listed their names. The other 2,700 are marked
 from those lists and from a vetted list of what an earlier fit found in the collection, so `--check`
 flatters Chinese too. No name was passed on from the passages of `stories/zh-stream`.
 
@@ -35,7 +35,7 @@ import msgspec
 import numpy as np
 
 from benchmarks.harness import DEFAULT_DATA
-from scripts import english_variants
+from scripts import name_variants
 from scripts.crf_training import Recipe, fit
 from storyloom.text.names import english
 from storyloom.text.names.crf import Crf, Numbers, Span
@@ -43,7 +43,7 @@ from storyloom.text.names.crf import Crf, Numbers, Span
 ROOT = Path(__file__).parent.parent
 LANGUAGES = {
     "en": ("storyloom.text.names.english", Recipe(dropout=0.4, eagerness=-0.1, smallest=0.06)),
-    "zh": ("storyloom.text.names.chinese", Recipe(14, dropout=0.45, smallest=0.14, eagerness=0.1)),
+    "zh": ("storyloom.text.names.chinese", Recipe(14, dropout=0.45, smallest=0.16, eagerness=0.1)),
 }
 
 
@@ -89,9 +89,8 @@ def train(module: ModuleType, passages: Sequence[Passage], recipe: Recipe) -> di
         [(text, names) for label, text, names in passages if label.field == field]
         for field in ("title", "text")
     )
-    examples = titles + texts
-    if module is english:
-        examples += english_variants.variants(titles, texts)
+    variants = name_variants.english if module is english else name_variants.chinese
+    examples = [*titles, *texts, *variants(titles, texts)]
     return fit([(module.tokens(text), names) for text, names in examples], module.TEMPLATES, recipe)
 
 

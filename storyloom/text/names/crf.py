@@ -78,7 +78,7 @@ class Crf:
         if self._tagged > _TOKENS_WITHOUT_NUMBA:
             slots_of, tags_of = compiled(slots_of), compiled(tags_of)
         slots = slots_of(tokens.attributes, at, self._templates)
-        tags = tags_of(slots, at, self._rows, self._weights, self._transitions)
+        tags = tags_of(self._rows.take(slots), at, self._weights, self._transitions)
         last = _IS_LAST[tags]
         starts, ends = tokens.starts[at[_IS_FIRST[tags]]], tokens.ends[at[last]]
         return list(map(Span, starts.tolist(), ends.tolist(), _KIND[tags[last]].tolist()))
@@ -116,12 +116,16 @@ def feature_slots(attributes: Numbers, at: Numbers, templates: Numbers) -> Numbe
     return slots
 
 
-def _best_tags(
-    slots: Numbers, at: Numbers, rows: Numbers, weights: Numbers, transitions: Numbers
-) -> Numbers:
+def _best_tags(rows: Numbers, at: Numbers, weights: Numbers, transitions: Numbers) -> Numbers:
     """Each run of neighbouring candidates is decoded alone, between two outside tags."""
     tags = np.zeros(len(at), np.int64)
     scores = np.zeros((len(at), TAGS), np.int64)
+    # A loop of its own, in which the processor can fetch many weights at once.
+    for n in range(len(at)):
+        for feature in range(rows.shape[1]):
+            row = rows[n, feature]
+            for tag in range(TAGS):
+                scores[n, tag] += weights[row, tag]
     first = 0
     for n in range(len(at)):
         for tag in range(TAGS):
@@ -130,12 +134,7 @@ def _best_tags(
                 best += scores[n - 1, 0]
                 for before in range(1, TAGS):
                     best = max(best, scores[n - 1, before] + transitions[before, tag])
-            scores[n, tag] = best
-        for feature in range(slots.shape[1]):
-            row = rows[slots[n, feature]]
-            if row:
-                for tag in range(TAGS):
-                    scores[n, tag] += weights[row, tag]
+            scores[n, tag] += best
         if n + 1 == len(at) or at[n + 1] > at[n] + 1:
             following = 0
             for m in range(n, first - 1, -1):
