@@ -185,7 +185,7 @@ def server(folder: Path, **environment: str) -> Iterator[Connection]:
 
 def get(connection: Connection, path: str, body: object = None) -> bytes:
     """With a body, an admin's POST."""
-    if time.monotonic() - connection.used > 1:  # the server hangs up after two idle seconds
+    if time.monotonic() - connection.used > 20:  # the server hangs up after 30 idle seconds
         connection.close()
     if body is None:
         connection.request("GET", path)

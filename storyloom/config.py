@@ -71,6 +71,9 @@ class ServerSettings(Settings, frozen=True):
     port: Annotated[int, Meta(ge=0, le=65535)] = 8000
     workers: Count = 0
     threads: Positive = 4
+    request_seconds: Annotated[float, Meta(gt=0)] = 10.0
+    background_seconds: Annotated[float, Meta(gt=0, le=86_400)] = 120.0
+    allowed_hosts: tuple[str, ...] = ()
     cors_origins: tuple[str, ...] = ()
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     admin_token: str = ""

@@ -1,6 +1,7 @@
 """What an admin can do, as `Storyloom.admin` offers it."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
 
@@ -8,9 +9,10 @@ from msgspec import Struct
 
 from storyloom.admin import backups, deletion, reindexing
 from storyloom.admin.status import Status, read_status
-from storyloom.errors import InputError
+from storyloom.errors import BusyError, InputError
 from storyloom.jobs.host import PluginHost
 from storyloom.jobs.run_log import JobReport
+from storyloom.jobs.tasks import queue_task
 from storyloom.search.request import check_request
 
 
@@ -37,10 +39,12 @@ class Admin:
         older_than_days: int | None = None,
         block: bool = False,
         confirm: Callable[[deletion.Plan], bool] = lambda plan: True,
+        wait: bool = True,
     ) -> Change:
         """Polls never bring deleted pages back; with `block`, nothing does.
 
-        `confirm` is told what would go, before anything does.
+        `confirm` is told what would go, before anything does. Without `wait`, the run that
+        regroups the other pages is queued as a task.
         """
         values = {
             "ids": ids,
@@ -54,7 +58,7 @@ class Admin:
         if not confirm(plan):
             return Change(0)
         deletion.keep_out(self._store, self._config, choice, plan)
-        return self._regrouped(deletion.remove(self._store, plan.pages))
+        return self._regrouped(deletion.remove(self._store, plan.pages), wait)
 
     def unblock(
         self, ids: Sequence[str] = (), *, sites: Sequence[str] = (), ages: bool = False
@@ -75,6 +79,9 @@ class Admin:
             raise InputError(f"the store holds {pages:,} pages, which a restore would replace")
         return Change(backups.restore_backup(self._loom, Path(path)).pages)
 
-    def _regrouped(self, pages: int) -> Change:
+    def _regrouped(self, pages: int, wait: bool = True) -> Change:
         jobs = [name for name, job in self._loom.registry.jobs.items() if not job.is_source]
-        return Change(pages, self._loom.run(*jobs) if pages else [])
+        if pages and not wait:
+            with suppress(BusyError):  # the queue is full; the pages stay pending for the next run
+                queue_task(self._store, "run", jobs, False)
+        return Change(pages, self._loom.run(*jobs) if pages and wait else [])

@@ -14,15 +14,16 @@ from storyloom.server.api.atom import atom_api
 from storyloom.server.api.downloads import download_api
 from storyloom.server.api.monitoring import monitoring
 from storyloom.server.api.search import search_api
-from storyloom.server.http.access import check_access, keep_sessions
+from storyloom.server.http.access import check_access
 from storyloom.server.http.caching import compress_replies
+from storyloom.server.http.hosts import check_host
+from storyloom.server.http.limits import limit_views
 from storyloom.server.http.reference import reference
 from storyloom.server.http.replies import error_reply
+from storyloom.server.http.sessions import keep_sessions
 from storyloom.server.http.typed import serve_typed_views
 from storyloom.server.web.front_end import add_front_end, error_page, wants_page
 from storyloom.server.web.rendering import TemplatingApp
-
-MAX_BODY_BYTES = 64_000_000
 
 
 class IdConverter(PathConverter):
@@ -43,8 +44,8 @@ def create_app(loom: Storyloom | None = None) -> Flask:
     app.url_map.merge_slashes = False
     app.url_map.converters["id"] = IdConverter
     app.register_error_handler(Exception, _on_error)
-    app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
-    keep_sessions(app, settings)
+    app.before_request(partial(check_host, settings))
+    keep_sessions(app, settings, loom.store)
     compress_replies(app)
     app.before_request(partial(check_access, settings))
     if origins := settings.cors_origins:
@@ -64,6 +65,7 @@ def create_app(loom: Storyloom | None = None) -> Flask:
     app.register_blueprint(reference(app, settings))
     add_front_end(app, loom)
     serve_typed_views(app)
+    limit_views(app, settings)
 
     @app.after_request
     def forbid_sniffing(response: Response) -> Response:

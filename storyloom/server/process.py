@@ -1,15 +1,19 @@
-"""Serve the app with Gunicorn."""
+"""The server's processes: Gunicorn starts and replaces the workers, and each runs Waitress."""
 
 import gc
 import logging
 import os
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
+from ipaddress import ip_address, ip_network
+from wsgiref.types import StartResponse, WSGIEnvironment
 
 from flask import Flask
 from gunicorn.app.base import BaseApplication
 from gunicorn.arbiter import Arbiter
+from gunicorn.workers.base import Worker
 
 from storyloom.api import Storyloom
 from storyloom.config import Config, ServerSettings
@@ -19,6 +23,33 @@ from storyloom.runtime.logs import log_as_a_service
 from storyloom.runtime.workers import usable_cores
 from storyloom.scheduler import ScheduleProcess
 from storyloom.server.app import create_app
+from storyloom.server.connections import HttpServer
+from storyloom.server.http.limits import body_limit
+
+
+class _Worker(Worker):  # type: ignore[misc]
+    """Gunicorn's own workers read and write in their threads, which a slow client can hold."""
+
+    def run(self) -> None:
+        logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns of any that waits
+        prefix, limit = os.environ.get("SCRIPT_NAME", ""), partial(body_limit, self.wsgi)
+        server = HttpServer(self._respond, self.sockets[0].sock, self.cfg.threads, prefix, limit)
+        server.run(self._goes_on)
+
+    def _goes_on(self) -> bool:
+        self.notify()
+        return bool(self.alive and self.ppid == os.getppid())
+
+    def _respond(self, environ: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
+        headers = self.cfg.secure_scheme_headers.items()  # X-Forwarded-Proto and its variants
+        secure = any(environ.get(f"HTTP_{name}".replace("-", "_")) == on for name, on in headers)
+        trusted = secure and any(
+            proxy == "*" or ip_address(environ["REMOTE_ADDR"]) in ip_network(proxy)
+            for proxy in self.cfg.forwarded_allow_ips
+        )
+        environ["wsgi.url_scheme"] = "https" if trusted else "http"
+        reply: Iterable[bytes] = self.wsgi(environ, start)
+        return reply
 
 
 class _Server(BaseApplication):  # type: ignore[misc]
@@ -45,7 +76,7 @@ class _Server(BaseApplication):  # type: ignore[misc]
         try:
             Master(self).run()
         finally:
-            if os.getpid() == master:  # a worker leaves through here too
+            if os.getpid() == master:  # forked workers also exit through this block
                 schedule.stop()
 
     def load(self) -> Flask:
@@ -54,7 +85,7 @@ class _Server(BaseApplication):  # type: ignore[misc]
         with suppress(StoreError):
             loom.search("预热词典 warm", size=1)  # so that no caller waits for the dictionaries
         app = create_app(loom)
-        gc.freeze()  # what is loaded by now stays, so the collector need not keep walking it
+        gc.freeze()  # these objects live as long as the process, so the collector can skip them
         return app
 
 
@@ -70,9 +101,8 @@ def serve(config: Config, announce: Callable[[str], None]) -> None:
     options = {
         "bind": f"fd://{listener.detach()}",
         "workers": config.server.workers or usable_cores(),
-        "worker_class": "gthread",
+        "worker_class": _Worker,
         "threads": config.server.threads,
-        "limit_request_line": 8190,
         "loglevel": "warning",
         "graceful_timeout": 10,
         "control_socket_disable": True,

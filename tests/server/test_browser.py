@@ -3,13 +3,15 @@
 import os
 import re
 import shutil
+from functools import partial
 from urllib.parse import quote
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from storyloom.scheduler import do_tasks
-from tests.newsroom import HOSTILE_ID, HOSTILE_SITE, MARKUP, TOKEN, newsroom
+from tests.newsroom import HOSTILE_ID, HOSTILE_SITE, MARKUP, TOKEN, newsroom, serving
+from tests.server.tls_proxy import tls_proxy
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome")
 _INJECTED = "main img, main script, #injected, [onerror], [onfocus], a[href^='javascript' i]"
@@ -17,13 +19,18 @@ expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")
-def browser():
+def launch():
     path = os.environ.get("TEST_CHROMIUM") or next(filter(None, map(shutil.which, _NAMES)), None)
     if not path:
         missing = pytest.fail if os.environ.get("CI_REQUIRE_SERVICES") else pytest.skip
         missing("no Chromium: run .ci/install-browser, or name one in TEST_CHROMIUM")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
+        yield partial(playwright.chromium.launch, executable_path=path, args=["--disable-quic"])
+
+
+@pytest.fixture(scope="module")
+def browser(launch):
+    return launch()
 
 
 @pytest.fixture(scope="module")
@@ -191,3 +198,36 @@ def test_the_admin_pages(page, http):
     arrive(page, r"\d/$")
     page.goto("/admin")
     arrive(page, "/sign-in")
+
+
+def sign_in(page, url):
+    page.goto(f"{url}/admin")
+    page.get_by_label("Token").fill(TOKEN)
+    page.keyboard.press("Enter")
+    page.wait_for_url(f"{url}/admin")
+
+
+def test_back_shows_nothing_private_after_signing_out(launch, tmp_path):
+    with (
+        serving(tmp_path, admin_token=TOKEN, read_token="r") as http,
+        launch(ignore_default_args=["--disable-back-forward-cache"]) as browser,
+    ):
+        page = browser.new_page()
+        sign_in(page, http.url)
+        page.goto(f"{http.url}/search?q=secret")
+        page.get_by_role("link", name="Admin").first.click()
+        page.get_by_role("button", name="Sign out").click()
+        page.wait_for_url(re.compile("/sign-in"))
+        for wanted in ("admin", "secret"):
+            page.evaluate("history.back()")
+            expect(page).to_have_url(re.compile(f"/sign-in.*{wanted}"))
+            expect(page.get_by_label("Token")).to_be_visible()
+
+
+def test_the_cookie_is_secure_behind_tls(browser, http):
+    with tls_proxy(http.url) as secure:
+        for url in (http.url, secure):
+            with browser.new_context(ignore_https_errors=True) as context:
+                sign_in(context.new_page(), url)
+                [cookie] = context.cookies()
+                assert (cookie["secure"], cookie["httpOnly"]) == (url == secure, True)

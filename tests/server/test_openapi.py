@@ -27,7 +27,7 @@ def test_the_document_is_valid_and_whole(http, sample):
     prefixed = app.test_client().get("/api/openapi.json", "http://localhost/news")
     assert prefixed.json["servers"] == [{"url": "/news"}]
     rules = (rule for rule in app.url_map.iter_rules() if rule.rule.startswith("/api/"))
-    served = {rule.endpoint for rule in rules if not rule.endpoint.startswith("reference.")}
+    served = {rule.endpoint for rule in rules if "reference" not in rule.endpoint}
     assert served <= operations(app).keys()
     described = [each for path in document["paths"].values() for each in path.values()]
     assert len(described) == len(operations(app))

@@ -81,13 +81,38 @@ def test_a_cookie_alone_changes_nothing(http, visitor):
         assert len(list_tasks(loom.store)) == 1
 
 
-def test_a_session_holds_on_any_server_with_the_same_tokens(visitor, open_loom):
+def test_a_session_holds_on_any_server_with_the_same_store_and_tokens(http, visitor, open_loom):
     visitor.sign_in(TOKEN)
     for admin_token, status in ((TOKEN, 200), ("a-new-token", 303)):
-        loom = open_loom(server={"admin_token": admin_token, "read_token": READER})
+        loom = open_loom(
+            data=str(http.data), server={"admin_token": admin_token, "read_token": READER}
+        )
         client = create_app(loom).test_client()
         client.set_cookie("storyloom", visitor.cookies["storyloom"])
         assert client.get("/admin").status_code == status
+
+
+@both_stores
+def test_signing_out_ends_the_session_on_every_server(open_loom):
+    settings = {"admin_token": TOKEN, "read_token": READER}
+    owner, copier, other = (create_app(open_loom(server=settings)).test_client() for _ in range(3))
+
+    def post(client, path, **fields):
+        key = re.search(r'name="csrf_token" value="(.*?)"', client.get("/sign-in").text)[1]
+        assert client.post(path, data={"csrf_token": key, **fields}).status_code == 303
+
+    def with_copied_cookie(path):
+        copier.set_cookie("storyloom", cookie)
+        return copier.get(path)
+
+    for client in (owner, other):
+        post(client, "/sign-in", token=TOKEN)
+    cookie, paths = owner.get_cookie("storyloom").value, ("/", "/admin", "/api/trending")
+    for reply in map(with_copied_cookie, paths):
+        assert (reply.status_code, reply.headers["Cache-Control"]) == (200, "no-store")
+    post(owner, "/sign-out")
+    assert [with_copied_cookie(path).status_code for path in paths] == [303, 303, 401]
+    assert other.get("/admin").status_code == 200
 
 
 @pytest.mark.parametrize("elsewhere", ["//a.example", "/\\a.example", "https://a.example", "/\t/a"])

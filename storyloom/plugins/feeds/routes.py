@@ -63,7 +63,7 @@ def feeds_api(loom: PluginHost) -> Blueprint:
 
     @routes.delete("/feeds/<feed_id>")
     @typed()
-    def remove(feed_id: str) -> FeedStatus:
+    def remove(feed_id: Annotated[str, Meta(description="A feed's id.")]) -> FeedStatus:
         """Stop polling a feed. Its pages stay."""
         return _shown(Feeds(loom).remove(feed_id))
 

@@ -11,6 +11,7 @@ from storyloom.search.request import MAX_QUERY_LENGTH, Filters, PageNumber, Valu
 
 Words = Annotated[str, Meta(max_length=MAX_QUERY_LENGTH)]
 Size = Annotated[int, Meta(ge=1, le=1000)]
+Subtopic = Annotated[Count, Meta(description="A sub-topic's place in the overview, from 0.")]
 Period: TypeAlias = Literal["day", "week", "month"]
 Layer: TypeAlias = Literal["keywords", "pages", "sites"]
 
@@ -23,9 +24,16 @@ class Scope(Struct, forbid_unknown_fields=True, kw_only=True):
     from_day: date | None = field(default=None, name="from")
     to_day: date | None = field(default=None, name="to")
     lang: str | None = None
-    method: Method | None = None
-    subtopics: Annotated[int, Meta(ge=1, le=MOST_SUBTOPICS)] | None = None
-    rho: Fraction | None = None
+    method: Annotated[
+        Method | None, Meta(description="How to find sub-topics; by default as configured.")
+    ] = None
+    subtopics: Annotated[
+        Annotated[int, Meta(ge=1, le=MOST_SUBTOPICS)] | None,
+        Meta(description="How many sub-topics `wtm` looks for; by default it chooses."),
+    ] = None
+    rho: Annotated[
+        Fraction | None, Meta(description="How much the layers of `iterative` sway each other.")
+    ] = None
 
     def __post_init__(self) -> None:
         self.filters()  # checks the days
@@ -38,12 +46,18 @@ class Scope(Struct, forbid_unknown_fields=True, kw_only=True):
 
 class TimelineRequest(Scope, kw_only=True):
     site: Values = []
-    period: Period | None = None
+    period: Annotated[
+        Period | None,
+        Meta(description="The step of the timeline; by default one that suits its length."),
+    ] = None
 
 
 class RankingRequest(Scope, kw_only=True):
-    subtopic: Count | None = None
-    words: Words = ""
+    subtopic: Subtopic | None = None
+    words: Annotated[
+        Words,
+        Meta(description="Rank by the pages that match these words, instead of by `subtopic`."),
+    ] = ""
     size: Size = 20
 
     def __post_init__(self) -> None:
@@ -53,7 +67,7 @@ class RankingRequest(Scope, kw_only=True):
 
 
 class PagesRequest(Scope, kw_only=True):
-    subtopic: Count
+    subtopic: Subtopic
     site: Values = []
     page: PageNumber = 1
     size: Size = 20

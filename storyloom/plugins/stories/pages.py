@@ -13,7 +13,7 @@ _SHOWN_PAGES = 50
 
 
 def correction_pages(loom: PluginHost) -> Blueprint:
-    pages = Blueprint("corrections", __name__)
+    pages, editor = Blueprint("corrections", __name__), Corrections(loom, wait=False)
 
     @pages.get("/admin/corrections")
     def corrections() -> ResponseReturnValue:
@@ -32,12 +32,13 @@ def correction_pages(loom: PluginHost) -> Blueprint:
             found=[each for each in found if not story or each.id != story.id],
             names={renamed: decoded(name, str) for renamed, name in names.items()},
             pinned=len(loom.store.records(PINS_SHELF)),
+            queued=len(editor.queued()),
             saved="saved" in request.args,
         )
 
     @pages.post("/admin/corrections/<action>")
     def correct(action: str) -> ResponseReturnValue:
-        form, editor = request.form, Corrections(loom)
+        form = request.form
         match action:
             case "rename":
                 story = editor.rename(form["story"], form["label"])

@@ -11,7 +11,6 @@ from storyloom.config import Config
 from storyloom.plugins import PluginHost, needs, typed
 from storyloom.plugins.stories.corrections import Corrections
 from storyloom.plugins.stories.hits import MAX_BYTES, ClusterRequest, HitClusterer
-from storyloom.runtime.limiter import Limiter
 from storyloom.runtime.workers import WorkerPool
 from storyloom.search.results import SearchResult
 
@@ -36,7 +35,10 @@ class RenameRequest(Struct, forbid_unknown_fields=True, kw_only=True):
 
 
 class Corrected(Struct):
+    """If `queued`, a run is under way, and the correction takes effect when that ends."""
+
     story: str
+    queued: bool
 
 
 @cache
@@ -53,7 +55,6 @@ def _clustered(config: bytes, request: bytes) -> bytes:
 
 def cluster_api(loom: PluginHost) -> Blueprint:
     routes = Blueprint("cluster", __name__, url_prefix="/api")
-    limiter = Limiter(loom.config.server.threads // 2, "other hits are being clustered")
     pool, config = (
         WorkerPool(1, "clustering hits", background=True),
         msgspec.json.encode(loom.config),
@@ -61,44 +62,47 @@ def cluster_api(loom: PluginHost) -> Blueprint:
 
     @routes.post("/cluster")
     @needs("read")
-    @typed(errors=[429], max_body_bytes=MAX_BYTES, encoded=SearchResult)
+    @typed(max_body_bytes=MAX_BYTES, encoded=SearchResult)
     def cluster(body: ClusterRequest) -> msgspec.Raw:
         """Group hits from any search engine into stories. Nothing is stored.
 
         Takes up to 2,000 hits and 10 MB. The reply has the shape of a search's.
         """
-        with limiter.slot():
-            return msgspec.Raw(pool.run(_clustered, config, msgspec.json.encode(body)))
+        return msgspec.Raw(pool.run(_clustered, config, msgspec.json.encode(body)))
 
     return routes
 
 
 def corrections_api(loom: PluginHost) -> Blueprint:
     routes = Blueprint("corrections", __name__, url_prefix="/api/admin")
-    editor, correcting = Corrections(loom), typed(errors=[404, 429])
+    editor, correcting = Corrections(loom, wait=False), typed(errors=[404, 429])
+    routes.before_app_request(cache(editor.resume))  # once, for those that a stopped server left
+
+    def corrected(story: str) -> Corrected:
+        return Corrected(story, bool(editor.queued()))
 
     @routes.post("/corrections/merge")
     @correcting
     def merge(body: MergeRequest) -> Corrected:
         """Merge one story into another."""
-        return Corrected(editor.merge(**asdict(body)))
+        return corrected(editor.merge(**asdict(body)))
 
     @routes.post("/corrections/move")
     @correcting
     def move(body: MoveRequest) -> Corrected:
         """Move a page to another story."""
-        return Corrected(editor.move(**asdict(body)))
+        return corrected(editor.move(**asdict(body)))
 
     @routes.post("/corrections/detach")
     @correcting
     def detach(body: DetachRequest) -> Corrected:
         """Make a page a story of its own."""
-        return Corrected(editor.detach(body.page))
+        return corrected(editor.detach(body.page))
 
     @routes.post("/corrections/rename")
     @correcting
     def rename(body: RenameRequest) -> Corrected:
         """Rename a story. An empty label brings back the computed one."""
-        return Corrected(editor.rename(**asdict(body)))
+        return corrected(editor.rename(**asdict(body)))
 
     return routes

@@ -104,11 +104,12 @@ def admin_api(loom: Storyloom) -> Blueprint:
         return PagesResult(report.failed, [results.by_line[line] for line in lines])
 
     @routes.post("/delete")
-    @typed(errors=[429])
+    @typed()
     def delete(body: DeleteRequest) -> Deleted:
         """Delete pages, either by `ids` or by `sites`, one age or both.
 
-        Without `confirm`, this only counts them.
+        Without `confirm`, this only counts them. The pages go at once, and a run is queued to
+        regroup those that remain.
         """
         choice, matched = asdict(body), []
 
@@ -117,7 +118,7 @@ def admin_api(loom: Storyloom) -> Blueprint:
             return body.confirm
 
         choice["confirm"] = confirm
-        deleted = loom.admin.delete(**choice).pages
+        deleted = loom.admin.delete(**choice, wait=False).pages
         return Deleted(len(matched[0].pages), deleted, matched[0].hosts)
 
     @routes.post("/unblock")

@@ -71,7 +71,8 @@ def download_api(loom: Storyloom) -> Blueprint:
             response.content_length = Path(file.name).stat().st_size
             name = f"storyloom-{query.what}.{query.format}"
             response.headers.set("Content-Disposition", "attachment", filename=name)
-            # A slow reader holds a thread, so the turn lasts until the last byte is sent.
+            # `serve` buffers the reply at once. Under other WSGI servers a slow reader holds a
+            # thread, so the slot is kept until the server has taken the last byte.
             response.call_on_close(held.pop_all().close)
         return response
 

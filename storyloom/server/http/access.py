@@ -1,19 +1,16 @@
 """Who may ask for what. By default, a request that could write needs the admin token."""
 
-import hashlib
 import hmac
-from datetime import timedelta
 
-from flask import Flask, Request, Response, current_app, request, session
-from flask.sessions import SecureCookieSession, SecureCookieSessionInterface, SessionMixin
+from flask import current_app, request
 from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import Forbidden, Unauthorized
 
 from storyloom.config import ServerSettings
+from storyloom.server.http.sessions import signed_in_as
 from storyloom.toolkit.routes import Level
 
 WEB_BLUEPRINT = "web"
-_SESSION_LIFE = timedelta(days=7)
 
 
 def level_of(view: object, method: str, path: str) -> Level:
@@ -31,11 +28,6 @@ def granted_by(given: str, settings: ServerSettings) -> Level:
     if matches(given, settings.admin_token):
         return "admin"
     return "read" if matches(given, settings.read_token) else "open"
-
-
-def signed_in_as() -> Level:
-    level: Level = session.get("level", "open")
-    return level
 
 
 def check_access(settings: ServerSettings) -> None:
@@ -71,34 +63,3 @@ def _grants(wanted: Level, settings: ServerSettings) -> list[Level]:
     if wanted == "read" or WEB_BLUEPRINT in request.blueprints:
         grants.append(signed_in_as())
     return grants
-
-
-class _Sessions(SecureCookieSessionInterface):
-    """A request with no cookie, as most to the API are, pays nothing for sessions."""
-
-    def open_session(self, app: Flask, request: Request) -> SecureCookieSession | None:
-        if app.secret_key and "HTTP_COOKIE" not in request.environ:
-            return self.session_class()
-        return super().open_session(app, request)
-
-    def save_session(self, app: Flask, session: SessionMixin, response: Response) -> None:
-        if session.accessed or session.modified:
-            super().save_session(app, session, response)
-
-    def get_cookie_secure(self, app: Flask) -> bool:
-        return request.is_secure
-
-
-def keep_sessions(app: Flask, settings: ServerSettings) -> None:
-    """Servers with the same tokens accept each other's cookies; a new token ends every session."""
-    if settings.admin_token or settings.read_token:
-        # A slow hash, since anyone who holds a cookie can test guesses at the tokens against it.
-        tokens = f"{settings.admin_token}\0{settings.read_token}".encode(errors="replace")
-        app.secret_key = hashlib.scrypt(tokens, salt=b"storyloom session", n=2**14, r=8, p=1)
-    app.session_interface = _Sessions()
-    app.config.update(
-        SESSION_COOKIE_NAME="storyloom",
-        SESSION_COOKIE_SAMESITE="Lax",
-        SESSION_REFRESH_EACH_REQUEST=False,
-        PERMANENT_SESSION_LIFETIME=_SESSION_LIFE,
-    )

@@ -1,4 +1,4 @@
-"""ETags and compression, where they save more than they cost."""
+"""ETags and compression."""
 
 from flask import Flask, Response, request
 from flask_compress import Compress

@@ -1,4 +1,4 @@
-"""The words of the API reference. A parameter means the same wherever it is taken."""
+"""The text of the API reference. A plugin describes its own parameters with `Meta`."""
 
 INTRODUCTION = """\
 News search that answers with stories on a timeline.
@@ -15,9 +15,9 @@ ERRORS = {
     403: "The server has no admin token, so this is off.",
     404: "Nothing has this id.",
     413: "The body is too large.",
-    414: "The request line is over 8,190 bytes. The HTTP server itself says so, in HTML.",
-    429: "Too much such work is going on. Try again after `Retry-After` seconds.",
-    503: "The store is not available.",
+    414: "The request line is over 8,190 bytes.",
+    429: "Too much slow work is going on. Try again after `Retry-After` seconds.",
+    503: "The store is not available, or the request took too long.",
 }
 
 PARAMETERS = {
@@ -43,15 +43,8 @@ PARAMETERS = {
     "runs": "How many of each job's latest runs.",
     "what": "A row for each page, or for each story.",
     "format": "The kind of file.",
-    "method": "How to find sub-topics; by default as configured.",
-    "subtopics": "How many sub-topics `wtm` looks for; by default it chooses.",
-    "rho": "How much the layers of `iterative` sway each other.",
-    "subtopic": "A sub-topic's place in the overview, from 0.",
-    "words": "Rank by the pages that match these words, instead of by `subtopic`.",
-    "period": "The step of the timeline; by default one that suits its length.",
     "story_id": "A story's id, as search gives it.",
     "topic_id": "A topic's id, as search gives it.",
     "page_id": "A page's id.",
     "task_id": "The id that the run or reindex was given.",
-    "feed_id": "A feed's id.",
 }

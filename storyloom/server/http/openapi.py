@@ -1,15 +1,14 @@
-"""The OpenAPI document, which SpecTree makes from the app's typed routes."""
+"""The OpenAPI document of the app's typed routes. msgspec makes the schemas."""
 
+import inspect
+import re
 from collections.abc import Callable, Iterator
+from http import HTTPStatus
 from importlib.metadata import version
-from typing import Any, cast
+from typing import Any, get_type_hints
 
 import msgspec
 from flask import Flask
-from spectree import Response, SecurityScheme, SpecTree
-from spectree.model_adapter.msgspec_adapter import MsgspecModelAdapter
-from spectree.models import SecureType, SecuritySchemeData
-from spectree.plugins.flask_plugin import FlaskPlugin
 from werkzeug.routing import Rule
 
 from storyloom.config import ServerSettings
@@ -21,113 +20,128 @@ from storyloom.toolkit.routes import Operation
 
 Json = dict[str, Any]
 _SCHEME = "token"
-
-
-class _Schemas(MsgspecModelAdapter):
-    """All models are named in one pass, so that two plugins may each have a `Result`."""
-
-    def __init__(self, models: list[Any]) -> None:
-        super().__init__()
-        roots, self.components = msgspec.json.schema_components(
-            models, ref_template="#/components/schemas/{name}"
-        )
-        self.names = {}
-        for number, (model, root) in enumerate(zip(models, roots, strict=True)):
-            self.names[model] = root.get("$ref", f"Reply{number}").rpartition("/")[2]
-            self.components.setdefault(self.names[model], root)
-
-    def make_list_model(self, model: Any) -> Any:
-        return list[model]
-
-    def json_schema(self, model: Any, **options: Any) -> Json:
-        return dict(self.components[self.names[model]])
+_ARGUMENT = re.compile(r"<(?:[^<>]+:)?(\w+)>")
 
 
 def openapi_document(app: Flask, settings: ServerSettings) -> Json:
     typed = operations(app)
-    parts = ((each.query, each.body, each.result) for each in typed.values())
-    schemas = _Schemas([*{model: 0 for part in parts for model in part if model}, ErrorReply])
-
-    class Routes(FlaskPlugin):
-        """SpecTree describes the views but never wraps the served ones, which stay fast."""
-
-        def parse_func(self, route: Any) -> Iterator[tuple[str, Callable[..., Any]]]:
-            if route.endpoint in typed:
-                for method in sorted(route.methods - {"HEAD", "OPTIONS"}):
-                    yield method, _described(tree, app, route, method, settings)
-
-    bearer = SecuritySchemeData(type=SecureType.HTTP, scheme="bearer")
-    tree = SpecTree(
-        backend=Routes,
-        model_adapter=cast(Any, schemas),  # its own adapter does not fit its own Protocol
-        naming_strategy=schemas.names.__getitem__,
-        validation_error_model=ErrorReply,
-        annotations=False,
-        title="Storyloom",
-        version=version("storyloom"),
-        description=INTRODUCTION,
-        security_schemes=[SecurityScheme(name=_SCHEME, data=bearer)],
+    rules = [rule for rule in app.url_map.iter_rules() if rule.endpoint in typed]
+    models: list[Any] = [ErrorReply]
+    for rule in rules:
+        operation = typed[rule.endpoint]
+        models += filter(None, (operation.body, operation.result))
+        models += (kind for _, kind, _ in _inputs(rule, app.view_functions[rule.endpoint]))
+    # All in one call, which names them apart even if two plugins each have a `Result`.
+    roots, components = msgspec.json.schema_components(
+        models, ref_template="#/components/schemas/{name}"
     )
-    with app.app_context():
-        document: Json = tree.spec
-    for methods in document["paths"].values():
-        for described in methods.values():
-            _refine(described, typed[described["operationId"]])
-    queries = {schemas.names[each.query] for each in typed.values() if each.query}
-    queries -= {schemas.names[each.body] for each in typed.values() if each.body}
-    document["components"]["schemas"] = {
-        name: schema for name, schema in sorted(schemas.components.items()) if name not in queries
+
+    def schema(model: Any) -> Json:
+        return dict(roots[models.index(model)])
+
+    paths: dict[str, Json] = {}
+    for rule in rules:
+        view, methods = app.view_functions[rule.endpoint], rule.methods or set()
+        for method in sorted(methods - {"HEAD", "OPTIONS"}):
+            described = _operation(rule, method, view, typed[rule.endpoint], settings, schema)
+            paths.setdefault(_ARGUMENT.sub(r"{\1}", rule.rule), {})[method.lower()] = described
+    return {
+        "openapi": "3.1.0",
+        "info": {
+            "title": "Storyloom",
+            "version": version("storyloom"),
+            "description": INTRODUCTION,
+        },
+        "paths": paths,
+        "components": {
+            "schemas": dict(sorted(components.items())),
+            "securitySchemes": {_SCHEME: {"type": "http", "scheme": "bearer"}},
+        },
     }
-    return document
 
 
-def _described(
-    tree: SpecTree, app: Flask, rule: Rule, method: str, settings: ServerSettings
-) -> Callable[..., Any]:
-    view, operation = app.view_functions[rule.endpoint], operations(app)[rule.endpoint]
+def _operation(
+    rule: Rule,
+    method: str,
+    view: Callable[..., Any],
+    operation: Operation,
+    settings: ServerSettings,
+    schema: Callable[[Any], Json],
+) -> Json:
+    def content(model: Any) -> Json:
+        return {"application/json": {"schema": schema(model)}}
+
     level = level_of(view, method, rule.rule)
     guarded = level == "admin" or (level == "read" and bool(settings.read_token))
-    errors = {503: True, 400: True, 401: guarded, 403: level == "admin"}
-    errors |= {404: bool(rule.arguments), 413: bool(operation.body)}
-    errors |= dict.fromkeys(operation.errors, True)
-    responses: Json = {f"HTTP_{operation.status}": operation.result}
-    for status in sorted(filter(errors.get, errors)):
-        responses[f"HTTP_{status}"] = (ErrorReply, ERRORS.get(status))
-    if operation.query or rule.arguments:
-        responses["HTTP_414"] = (None, ERRORS[414])
-    described: Callable[..., Any] = tree.validate(
-        query=operation.query,
-        json=operation.body,
-        resp=Response(**responses),
-        tags=[rule.endpoint.partition(".")[0]],
-        security={_SCHEME: []} if guarded else None,
-        validation_error_status=400,
-        operation_id=rule.endpoint,
-    )(view)
+    possible = {
+        400: True,
+        401: guarded,
+        403: level == "admin",
+        404: rule.arguments,
+        413: operation.body,
+        414: operation.query or rule.arguments,
+        429: level != "admin",
+        503: True,
+    }
+    result: Json = {kind: {} for kind in operation.media_types} or content(operation.result)
+    responses = {
+        str(operation.status): {
+            "description": HTTPStatus(operation.status).phrase,
+            "content": result,
+        }
+    }
+    for status in sorted({*operation.errors, *filter(possible.get, possible)}):
+        meaning = ERRORS.get(status) or HTTPStatus(status).phrase
+        responses[str(status)] = {"description": meaning, "content": content(ErrorReply)}
+    summary, _, description = (inspect.getdoc(view) or rule.endpoint).partition("\n\n")
+    described: Json = {
+        "operationId": rule.endpoint.replace(".", "_"),
+        "tags": [rule.endpoint.partition(".")[0]],
+        "summary": summary,
+        "description": description,
+        "parameters": [
+            _parameter(name, name in rule.arguments, schema(kind), default)
+            for name, kind, default in _inputs(rule, view)
+        ],
+        "responses": responses,
+    }
+    if operation.body:
+        required = any(field.required for field in msgspec.structs.fields(operation.body))
+        described["requestBody"] = {"required": required, "content": content(operation.body)}
+    if guarded:
+        described["security"] = [{_SCHEME: []}]
     return described
 
 
-def _refine(described: Json, operation: Operation) -> None:
-    """Add what SpecTree cannot know."""
-    described["operationId"] = described["operationId"].replace(".", "_")
-    # `meta.NAME` is a family of parameters, for which OpenAPI has no notation.
-    described["parameters"] = [each for each in described["parameters"] if each["name"] != "meta"]
-    for parameter in described["parameters"]:
-        schema = parameter["schema"] or {"type": "string", "minLength": 1}
-        # In a URL, no value is said by leaving the parameter out.
-        for choice in schema.pop("anyOf", ()):
-            schema |= {} if choice == {"type": "null"} else choice
-        if schema.get("default") in (None, "", []):
-            schema.pop("default", None)
-        if "enum" in schema:
-            schema["type"] = "string"
-        parameter["schema"] = schema
-        if not parameter["required"] and schema.get("type") != "array":
-            parameter["allowEmptyValue"] = True
-        parameter["description"] = parameter["description"] or PARAMETERS.get(parameter["name"], "")
-    if operation.media_types:
-        content: Json = {kind: {} for kind in operation.media_types}
-        described["responses"][str(operation.status)]["content"] = content
-    if "requestBody" in described and operation.body:
-        fields = msgspec.structs.fields(operation.body)
-        described["requestBody"]["required"] = any(field.required for field in fields)
+def _inputs(rule: Rule, view: Callable[..., Any]) -> Iterator[tuple[str, Any, object]]:
+    """The name, type and default of each parameter in the path and the query."""
+    hints = get_type_hints(view, include_extras=True)
+    for name in _ARGUMENT.findall(rule.rule):
+        yield name, hints.get(name, str), msgspec.NODEFAULT
+    for field in msgspec.structs.fields(hints["query"]) if "query" in hints else ():
+        # `meta.NAME` is a family of parameters, for which OpenAPI has no notation.
+        if field.name != "meta":
+            made = field.default_factory is not msgspec.NODEFAULT
+            yield field.encode_name, field.type, None if made else field.default
+
+
+def _parameter(name: str, in_path: bool, schema: Json, default: object) -> Json:
+    for choice in schema.pop("anyOf", ()):  # in a URL, None is said by leaving the parameter out
+        schema |= {} if choice == {"type": "null"} else choice
+    if all(isinstance(value, str) for value in schema.get("enum", [None])):
+        schema["type"] = "string"
+    required = default is msgspec.NODEFAULT
+    if not required and default not in (None, ""):
+        schema["default"] = default
+    parameter = {
+        "name": name,
+        "in": "path" if in_path else "query",
+        "required": required,
+        "description": schema.pop("description", None) or PARAMETERS.get(name, ""),
+        "schema": schema,
+    }
+    if in_path and schema.get("type") == "string":
+        schema.setdefault("minLength", 1)
+    if not required and schema.get("type") != "array":
+        parameter["allowEmptyValue"] = True
+    return parameter

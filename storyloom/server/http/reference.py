@@ -15,7 +15,7 @@ _DAY_SECONDS = 86_400
 
 
 def reference(app: Flask, settings: ServerSettings) -> Blueprint:
-    """It tells nothing of the store, so it needs no token."""
+    """These routes show no stored data, so they need no token."""
     routes = Blueprint("reference", __name__, url_prefix="/api")
 
     @lru_cache(maxsize=1)

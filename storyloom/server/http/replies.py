@@ -1,4 +1,4 @@
-"""Requests into typed values, and results and errors into JSON."""
+"""Read request bodies, and send results and errors as JSON."""
 
 import logging
 
@@ -8,6 +8,7 @@ from msgspec import Struct
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from storyloom.errors import BusyError, InputError, NotFoundError, StoreError
+from storyloom.runtime.deadline import DeadlineError
 from storyloom.search.request import RequestT
 
 logger = logging.getLogger(__name__)
@@ -30,17 +31,23 @@ def reply(result: object, status: int = 200) -> Response:
 
 
 def body(kind: type[RequestT]) -> RequestT:
+    data = request.get_data()
+    request.stream.read(1)  # a chunked body is cut off at the limit, and only reading on raises
     try:
-        return msgspec.json.decode(request.get_data() or b"{}", type=kind)
+        return msgspec.json.decode(data or b"{}", type=kind)
     except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
         raise InputError(f"the request's body: {str(error).replace('`$.', '`')}") from None
+
+
+def too_large(limit: int) -> Failure:
+    return Failure(413, f"the body is over {limit:,} bytes")
 
 
 def explain(error: Exception) -> tuple[Failure, list[tuple[str, str]]]:
     """What the caller may be told, and the headers that go with it."""
     match error:
         case RequestEntityTooLarge():
-            return Failure(413, f"the body is over {request.max_content_length:,} bytes"), []
+            return too_large(request.max_content_length or 0), []
         case HTTPException():
             headers = [header for header in error.get_headers() if header[0] != "Content-Type"]
             return Failure(error.code or 500, error.description or error.name), headers
@@ -50,6 +57,8 @@ def explain(error: Exception) -> tuple[Failure, list[tuple[str, str]]]:
             return Failure(404, _sendable(error)), []
         case BusyError():
             return Failure(429, str(error)), [("Retry-After", _RETRY_SECONDS)]
+        case DeadlineError():
+            return Failure(503, str(error)), []
         case StoreError():  # its message has paths and hosts, which are for the log alone
             logger.error("%s", error)
             return Failure(503, "the store is not available; the server's log says why"), []

@@ -17,7 +17,7 @@ _MAX_FORM_BYTES = 100_000
 
 def add_front_end(app: Flask, loom: Storyloom) -> None:
     app.config.update(
-        WTF_CSRF_CHECK_DEFAULT=False,  # the API takes no cookie for a write
+        WTF_CSRF_CHECK_DEFAULT=False,  # only pages need it: no API write accepts a cookie
         WTF_CSRF_TIME_LIMIT=None,  # a form lasts as long as its session
         WTF_CSRF_SSL_STRICT=False,  # behind a proxy, the host that we see is not the referrer's
     )

@@ -20,8 +20,8 @@ from werkzeug.http import parse_accept_header
 from storyloom.jobs.host import PluginHost
 from storyloom.jobs.offers import MenuLink, Panel, Place
 from storyloom.search.results import Span
-from storyloom.server.http.access import signed_in_as
 from storyloom.server.http.caching import tagged
+from storyloom.server.http.sessions import signed_in_as
 from storyloom.server.web import charts
 from storyloom.server.web.wording import LANGUAGES, Wording, day_and_clock, language_of
 from storyloom.toolkit.links import Address, Links, quoted, web_address

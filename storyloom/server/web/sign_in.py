@@ -1,18 +1,19 @@
-"""Trade a token for a signed cookie."""
+"""The pages that start a session for a token, and end it."""
 
 import re
 
-from flask import Blueprint, Response, render_template, request, session
+from flask import Blueprint, Response, render_template, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import Forbidden
 
 from storyloom.api import Storyloom
 from storyloom.server.http.access import granted_by
+from storyloom.server.http.sessions import end_session, start_session
 from storyloom.server.web.rendering import quoted_path
 from storyloom.toolkit.requests import redirect_to, see_other
 from storyloom.toolkit.routes import needs
 
-# Browsers take `//host` and `/\host` for another site, and pass over tabs and line breaks.
+# Browsers take `//host` and `/\host` for another site, and ignore tabs and line breaks.
 _OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
 
 
@@ -37,13 +38,11 @@ def sign_in_pages(pages: Blueprint, loom: Storyloom) -> None:
         level = granted_by(request.form.get("token", ""), settings)
         if level == "open":
             return render_template("sign_in.html", wanted=wanted, refused=True), 403
-        session.clear()
-        session["level"], session.permanent = level, True
+        start_session(loom.store, level)
         return redirect_to(wanted)
 
     @pages.post("/sign-out")
     @needs("open")
     def sign_out() -> ResponseReturnValue:
-        if session:
-            session.clear()
+        end_session(loom.store)
         return see_other("/")
