@@ -5,6 +5,8 @@ after the thread is done. Large bodies and replies wait in temporary files. This
 Waitress lacks: a body limit for each route, errors in JSON, and making room when it is full.
 """
 
+# mypy: disable-error-code="import-untyped"
+
 import copy
 import resource
 import socket
