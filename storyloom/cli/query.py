@@ -63,7 +63,9 @@ def topic(session: Session, /, topic_id: str, as_json: bool, **options: Any) -> 
     for title, stories in (("Milestones", found.milestones), ("Stories", found.stories)):
         click.secho(f"\n{title}", bold=True)
         for story in stories:
-            click.echo(plain(f"{story.first or 'undated':10} {story.size:5,}  {story.label}"))
+            # The day that the list is sorted by.
+            day = story.last if (title, options["sort"]) == ("Stories", "newest") else story.first
+            click.echo(plain(f"{day or 'undated':10} {story.size:5,}  {story.label}"))
     if found.has_more:
         click.echo(f"\nMore with --page {options['page'] + 1}")
 
@@ -85,7 +87,7 @@ def trending(session: Session, /, as_json: bool, **options: Any) -> None:
         return
     click.echo(f"{found.first} to {found.last}" if found.last else "No dated page matches.")
     for story in found.stories:
-        print_group(story)
+        print_group(story, found.time_zone)
 
 
 COMMANDS = (search, topic, trending)

@@ -28,7 +28,7 @@ def whole_group(searcher: Searcher, kind: Literal["story", "topic"], group: str)
 def story_detail(searcher: Searcher, story: str, request: StoryRequest) -> Story:
     summary = whole_group(searcher, "story", story)
     wanted = {name: getattr(request, name) for name in ("q", "sort", "page", "size")}
-    first, last = _days(request)
+    first, last = days_asked_for(request)
     wanted |= {"story": summary["id"], "group": "none", "from": first, "to": last}
     pages = searcher.search(check_request(wanted, SearchRequest))
     return Story(
@@ -40,7 +40,7 @@ def story_detail(searcher: Searcher, story: str, request: StoryRequest) -> Story
     )
 
 
-def _days(request: StoryRequest) -> tuple[date | None, date | None]:
+def days_asked_for(request: StoryRequest) -> tuple[date | None, date | None]:
     if request.day or not request.month:
         return request.day, request.day
     first = date.fromisoformat(f"{request.month}-01")

@@ -1,9 +1,12 @@
 """Results as text for a terminal."""
 
+from zoneinfo import ZoneInfo
+
 import click
 from msgspec.structs import astuple
 
 from storyloom.indexer.report import IndexReport
+from storyloom.model import Page
 from storyloom.search.results import ResultGroup, SearchResult, Span
 from storyloom.toolkit.terminal import counted, plain
 
@@ -15,12 +18,12 @@ def print_result(result: SearchResult, page: int) -> None:
         if facet:
             click.echo(plain(", ".join(f"{astuple(item)[0]} {item.count}" for item in facet)))
     for group in result.groups:
-        print_group(group)
+        print_group(group, result.time_zone)
     if result.has_more:
         click.echo(f"\nMore with --page {page + 1}")
 
 
-def print_group(group: ResultGroup) -> None:
+def print_group(group: ResultGroup, time_zone: str) -> None:
     days = " to ".join(filter(None, dict.fromkeys((group.first, group.last)))) or "undated"
     pages = counted(group.size, "page")
     pages = pages if group.count == group.size else f"{group.count:,} of {pages}"
@@ -34,7 +37,8 @@ def print_group(group: ResultGroup) -> None:
             timeline = [f"{month.month}: {month.count}" for month in group.timeline]
         click.secho(", ".join(timeline), dim=True)
     for hit in group.hits:
-        origin = plain(" ".join(filter(None, ((hit.published or "")[:10], hit.site))))
+        moment = Page("", published=hit.published).moment(ZoneInfo(time_zone))
+        origin = plain(" ".join(filter(None, (str(moment.date()) if moment else "", hit.site))))
         others = hit.reprints.site_count - bool(hit.site) if hit.reprints else 0
         also = f" (also at {counted(others, 'site')})" if others else ""
         click.echo(f"  {origin}  {_marked(hit.title, hit.title_highlights)}{also}")

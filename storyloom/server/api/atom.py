@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import UTC, datetime, tzinfo
 from html import escape
+from itertools import islice
 from typing import Annotated, Any
 from uuid import NAMESPACE_URL, uuid5
 
@@ -15,13 +16,14 @@ from msgspec.structs import asdict, replace
 from storyloom.api import Storyloom
 from storyloom.model import Page
 from storyloom.search.details import whole_group
-from storyloom.search.request import Filters, SearchRequest
+from storyloom.search.request import MAX_DEPTH, Filters, SearchRequest
 from storyloom.search.results import Hit, ResultGroup
 from storyloom.search.searcher import Searcher
 from storyloom.toolkit.links import Links, web_address
 from storyloom.toolkit.routes import needs, typed
 
 MEDIA_TYPE = "application/atom+xml"
+_BATCH = 100
 # Atom needs a time for every entry, and one that moved would mark the entry as changed.
 _UNKNOWN_TIME = datetime.fromtimestamp(0, UTC)
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -72,8 +74,8 @@ def _feed(searcher: Searcher, query: AtomRequest) -> _Feed:
     )
     search = SearchRequest(**asdict(query), sort="newest")
     if query.story:
-        groups = searcher.search(replace(search, group="none")).groups
-        entries = [_page_entry(each.hits[0], home, zone) for each in groups if _original(each)]
+        originals = islice(_originals(searcher, search), query.size)
+        entries = [_page_entry(hit, home, zone) for hit in originals]
     else:
         entries = [_story_entry(each, links, zone) for each in _settled(searcher, search)]
     for entry in entries:
@@ -81,8 +83,12 @@ def _feed(searcher: Searcher, query: AtomRequest) -> _Feed:
     return feed
 
 
-def _original(page: ResultGroup) -> bool:
-    return page.hits[0].reprint_of is None
+def _originals(searcher: Searcher, search: SearchRequest) -> Iterator[Hit]:
+    for page in range(1, MAX_DEPTH // _BATCH + 1):
+        result = searcher.search(replace(search, group="none", page=page, size=_BATCH))
+        yield from (hit for group in result.groups for hit in group.hits if not hit.reprint_of)
+        if not result.has_more:
+            return
 
 
 def _settled(searcher: Searcher, search: SearchRequest) -> Iterator[ResultGroup]:

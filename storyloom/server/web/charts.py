@@ -1,22 +1,33 @@
 """Timelines as SVG. Sizes are attributes, since the security policy forbids inline styles."""
 
 from calendar import monthrange
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date
 from functools import lru_cache
-from typing import Literal, NamedTuple, TypeAlias
+from math import ceil
+from typing import Literal, NamedTuple
 
 from markupsafe import Markup, escape
 
 from storyloom.search.results import MonthCount
 from storyloom.server.web.wording import Wording
 
-Step: TypeAlias = Literal["day", "week", "month", "year"]
-_LONGEST_SPAN: dict[Step, int] = {"day": 62, "week": 400, "month": 2200}
-_FEWEST_SLOTS, _HEIGHT, _LOWEST_BAR = 14, 72, 2
-_LONG_TICK, _SHORT_TICK = 30, 21  # percent of the width that a date needs on a phone
-_SPARK_SLOTS, _FEWEST_SPARK_SLOTS, _SPARK_WIDTH, _SPARK_HEIGHT = 24, 8, 120, 28
-_MARK_ROWS, _MARK_SIZE, _MARK_ROOM = 3, 22, 6.5
+
+class Step(NamedTuple):
+    """The time that one bar covers."""
+
+    unit: Literal["day", "month"]
+    length: int
+
+
+class Layout(NamedTuple):
+    """The style sheet shows the one that fits the screen. Room is in percent of the width."""
+
+    name: str
+    fewest_bars: int  # fewer leave room empty, rather than grow wider
+    most_bars: int
+    tick_room: float
+    mark_room: float
 
 
 class Bin(NamedTuple):
@@ -25,94 +36,141 @@ class Bin(NamedTuple):
     last: str
 
 
+_STEPS = (
+    *(Step("day", days) for days in (1, 2, 3, 7, 14)),
+    *(Step("month", months) for months in (1, 3, 6)),
+    *(Step("month", 12 * years) for years in (1, 2, 5, 10, 25, 100, 1000)),
+)
+# Thirteen bars on a phone are each 24 pixels wide, which a finger can hit.
+_LAYOUTS = Layout("wide", 14, 62, 14, 4.4), Layout("narrow", 7, 13, 23, 8.3)
+_HEIGHT, _LOWEST_BAR, _BAR_SHARE = 72, 2, 0.84
+_YEAR_ROOM = 1.35  # how much wider a day is with its year
+_SPARK_SLOTS, _FEWEST_SPARK_SLOTS, _SPARK_WIDTH, _SPARK_HEIGHT = 24, 8, 120, 28
+_MARK_SIZE, _MARK_STEM = 24, 10
+
+
 @lru_cache(maxsize=40_000)
 def _ordinal(day: str) -> int:
     return date.fromisoformat(day).toordinal()
 
 
-@lru_cache(maxsize=40_000)
+@lru_cache(maxsize=80_000)
 def _bin(name: str, step: Step) -> Bin:
-    day = date.fromisoformat(name)
-    if step == "day":
-        return Bin(day.toordinal(), name, name)
-    if step == "week":
-        monday = day.toordinal() - day.weekday()
-        sunday = date.fromordinal(min(monday + 6, date.max.toordinal()))
-        return Bin(monday // 7, date.fromordinal(monday).isoformat(), sunday.isoformat())
-    if step == "month":
-        length = monthrange(day.year, day.month)[1]
-        return Bin(day.year * 12 + day.month, f"{name[:7]}-01", f"{name[:7]}-{length}")
-    return Bin(day.year, f"{name[:4]}-01-01", f"{name[:4]}-12-31")
+    day, length = date.fromisoformat(name), step.length
+    if step.unit == "day":
+        slot = (day.toordinal() - 1) // length  # day 1 is a Monday, so weeks start on one
+        first = date.fromordinal(slot * length + 1)
+        last = date.fromordinal(min((slot + 1) * length, date.max.toordinal()))
+    else:
+        slot = (day.year * 12 + day.month - 1) // length
+        year, month = divmod(slot * length, 12)
+        first = date(max(year, 1), month + 1, 1)
+        year, month = divmod((slot + 1) * length - 1, 12)
+        last = date(year, month + 1, monthrange(year, month + 1)[1])
+    return Bin(slot, first.isoformat(), last.isoformat())
 
 
 class Histogram:
-    """Bars by day, week, month or year, whichever makes about sixty at most."""
+    """Reports over time, drawn once for wide screens and once for phones."""
 
     def __init__(self, timeline: Sequence[MonthCount], words: Wording) -> None:
-        first, last = timeline[0].days[0].day, timeline[-1].days[-1].day
-        span = _ordinal(last) - _ordinal(first)
-        fitting = (step for step, longest in _LONGEST_SPAN.items() if span < longest)
-        self._step: Step = next(fitting, "year")
-        self._words, self._counts = words, dict[Bin, int]()
-        for month in timeline:
-            for day in month.days:
-                key = _bin(day.day, self._step)
-                self._counts[key] = self._counts.get(key, 0) + day.count
-        self._start = _bin(first, self._step).slot
-        self._width = 100 / max(_bin(last, self._step).slot - self._start + 1, _FEWEST_SLOTS)
+        self._charts = [_Chart(timeline, words, layout) for layout in _LAYOUTS]
 
     def svg(self, link: Callable[[str, str], str], marks: Sequence[str | None] = ()) -> Markup:
         """`link` gives the address of a bar's days; `marks` are days to number above the bars."""
+        return Markup("".join(chart.svg(link, marks) for chart in self._charts))
+
+
+class _Chart:
+    def __init__(self, timeline: Sequence[MonthCount], words: Wording, layout: Layout) -> None:
+        self._words, self._layout = words, layout
+        self._first, self._last = timeline[0].days[0].day, timeline[-1].days[-1].day
+        self._step = next(step for step in _STEPS if self._slots(step) <= layout.most_bars)
+        self._start = _bin(self._first, self._step).slot
+        self._width = 100 / max(self._slots(self._step), layout.fewest_bars)
+        self._counts: dict[Bin, int] = {}
+        for month in timeline:
+            whole = [(month.days[0].day, month.count)] if self._step.unit == "month" else None
+            for day, count in whole or [(each.day, each.count) for each in month.days]:
+                key = _bin(day, self._step)
+                self._counts[key] = self._counts.get(key, 0) + count
+
+    def _slots(self, step: Step) -> int:
+        return _bin(self._last, step).slot - _bin(self._first, step).slot + 1
+
+    def _bars(self) -> Iterator[tuple[float, str, str, int]]:
+        """The outer bars end where the reports do, so none leads beyond a search's dates."""
+        for (slot, first, last), count in self._counts.items():
+            x = (slot - self._start) * self._width
+            yield x, max(first, self._first), min(last, self._last), count
+
+    def svg(self, link: Callable[[str, str], str], marks: Sequence[str | None]) -> str:
         top, numbers = self._marks(marks)
         floor, highest = top + _HEIGHT, max(self._counts.values())
         words, width, parts = self._words, self._width, []
-        sizes = f'width="{width * 0.84:.2f}%"', f'width="{width:.2f}%" height="{_HEIGHT}"'
-        for (slot, first, last), count in self._counts.items():
-            x = f'x="{(slot - self._start) * width:.2f}%"'
+        bar, slot = f'width="{width * _BAR_SHARE:.2f}%"', f'width="{width:.2f}%" height="{_HEIGHT}"'
+        for left, first, last, count in self._bars():
+            x = f'x="{left:.2f}%"'
             height = max(count * _HEIGHT // highest, _LOWEST_BAR)
             reports = words.ngettext("%(n)s report", "%(n)s reports", count)
             parts.append(
                 f'<a href="{link(first, last)}"><title>{words.days(first, last)} · {reports}'
-                f'</title><rect class="slot" {x} y="{top}" {sizes[1]}/>'
-                f'<rect {x} y="{floor - height}" {sizes[0]} height="{height}"/></a>'
+                f'</title><rect class="slot" {x} y="{top}" {slot}/>'
+                f'<rect {x} y="{floor - height}" {bar} height="{height}"/></a>'
             )
         label = words.gettext("Reports over time; choose a bar to see only its days")
-        return Markup(
-            f'<svg class="histogram" height="{floor + 22}" role="group" aria-label="{label}">'
-            f'{"".join(parts)}<line x2="100%" y1="{floor + 0.5}" y2="{floor + 0.5}"/>'
+        return (
+            f'<svg class="histogram {self._layout.name}" height="{floor + 22}" role="group" '
+            f'aria-label="{label}">{"".join(parts)}'
+            f'<line x2="100%" y1="{floor + 0.5}" y2="{floor + 0.5}"/>'
             f"{self._ticks(floor + 17)}{numbers}</svg>"
         )
 
     def _ticks(self, y: int) -> str:
-        style = {"month": "short month", "year": "year"}.get(self._step, "day in year")
+        unit, length = self._step
+        style = "day in year" if unit == "day" else "short month" if length < 12 else "year"
         ticks: list[str] = []
         free, year = 0.0, ""
-        for slot, first, _ in self._counts:
-            x = (slot - self._start) * self._width
+        for x, first, *_ in self._bars():
             named = "day" if style == "day in year" and first[:4] != year else style
-            room = _LONG_TICK if named == "day" else _SHORT_TICK
+            room = self._layout.tick_room * (_YEAR_ROOM if named == "day" else 1)
             if free <= x <= 104 - room:
                 ticks.append(f'<text x="{x:.1f}%" y="{y}">{self._words.date(first, named)}</text>')
                 free, year = x + room, first[:4]
         return f'<g aria-hidden="true">{"".join(ticks)}</g>'
 
     def _marks(self, days: Sequence[str | None]) -> tuple[int, str]:
-        """The height that they need, and the marks, which step up where they would overlap."""
-        taken, placed = [-100.0] * _MARK_ROWS, []
-        for number, day in enumerate(days, 1):
-            if day:
-                x = (_bin(day, self._step).slot - self._start + 0.42) * self._width
-                free = (row for row, last in enumerate(taken) if x - last >= _MARK_ROOM)
-                row = next(free, taken.index(min(taken)))
-                taken[row] = x
-                placed.append((number, f"{x:.2f}%", row))
-        top = max((_MARK_SIZE * (row + 1) + 4 for *_, row in placed), default=0)
-        return top, "".join(
-            f'<a class="mark" href="#milestone-{number}"><circle cx="{x}" cy="{y}" r="10"/>'
-            f'<text x="{x}" y="{y + 4}">{number}</text></a>'
-            for number, x, row in placed
-            for y in [top - _MARK_SIZE * row - 14]
-        )
+        """The height that they need, and the marks. A line joins each to its bar."""
+        bars = sorted((self._middle(day), number) for number, day in enumerate(days, 1) if day)
+        room = self._layout.mark_room
+        rows = ceil(len(bars) / (100 // room))
+        top = rows and rows * _MARK_SIZE + _MARK_STEM
+        stems, marks = [], []
+        for row in range(rows):
+            in_row, y = bars[row::rows], row * _MARK_SIZE + _MARK_SIZE // 2
+            places = _spread([bar for bar, _ in in_row], room)
+            for (bar, number), x in zip(in_row, places, strict=True):
+                stems.append(f'<line x1="{x:.2f}%" y1="{y}" x2="{bar:.2f}%" y2="{top}"/>')
+                marks.append(
+                    f'<a class="mark" href="#milestone-{number}">'
+                    f'<circle cx="{x:.2f}%" cy="{y}" r="11"/>'
+                    f'<text x="{x:.2f}%" y="{y + 4}">{number}</text></a>'
+                )
+        return top, "".join(stems + marks)
+
+    def _middle(self, day: str) -> float:
+        """Something may have happened before its first report."""
+        slot = _bin(min(max(day, self._first), self._last), self._step).slot
+        return (slot - self._start + _BAR_SHARE / 2) * self._width
+
+
+def _spread(places: Sequence[float], room: float) -> list[float]:
+    """The sorted places, moved to stand `room` apart and between 0 and 100."""
+    spread, last = [], -room / 2
+    for to_come, place in zip(range(len(places) - 1, -1, -1), places, strict=True):
+        last = min(max(place, last + room), 100 - room / 2 - to_come * room)
+        spread.append(last)
+    return spread
 
 
 def range_link(address: str) -> Callable[[str, str], str]:
@@ -123,7 +181,7 @@ def range_link(address: str) -> Callable[[str, str], str]:
 
 def sparkline(timeline: Sequence[MonthCount]) -> Markup:
     """The shape of one story's coverage. The card beside it gives the dates in words."""
-    if not timeline:
+    if not timeline or timeline[0].days[0] == timeline[-1].days[-1]:  # one day has no shape
         return Markup()
     start = _ordinal(timeline[0].days[0].day)
     span = _ordinal(timeline[-1].days[-1].day) - start + 1

@@ -1,19 +1,19 @@
 """Home, search, story, topic and site."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import date, tzinfo
+from datetime import tzinfo
+from functools import partial
 from itertools import groupby
 from typing import Annotated
 
-from flask import Blueprint, Response, render_template, request
+from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 from msgspec import Meta
-from msgspec.structs import replace
 
 from storyloom.api import Storyloom
-from storyloom.errors import NotFoundError
+from storyloom.errors import InputError, NotFoundError
 from storyloom.model import Group, Script
-from storyloom.search.details import story_detail
+from storyloom.search.details import days_asked_for, story_detail, whole_group
 from storyloom.search.request import (
     MAX_DEPTH,
     Filters,
@@ -21,19 +21,23 @@ from storyloom.search.request import (
     StoryRequest,
     TopicRequest,
     TrendingRequest,
+    check_request,
 )
 from storyloom.search.results import GroupSummary, Hit
 from storyloom.search.searcher import Searcher
 from storyloom.search.snippets import Highlighter
 from storyloom.search.topics import topic_detail
 from storyloom.search.trending import trending
+from storyloom.server.web.choices import period_choices, site_choices
+from storyloom.server.web.copies import copies_of
+from storyloom.server.web.mistakes import check_page, forgiving, moved_to
 from storyloom.server.web.wording import day_and_clock
 from storyloom.store.groups import read_groups
 from storyloom.text.sites import SiteNamer
 from storyloom.toolkit.links import Links
-from storyloom.toolkit.requests import parameters, redirect_to
+from storyloom.toolkit.requests import parameters
 
-_RUNNING_DAYS, _RUNNING_TOPICS, _SITE_STORIES = 30, 6, 5
+_RUNNING_TOPICS, _SITE_STORIES = 6, 5
 _Size = Annotated[int, Meta(ge=1, le=100)]
 
 
@@ -67,31 +71,53 @@ def news_pages(pages: Blueprint, loom: Storyloom) -> None:
         found = read_groups(loom.store, "topic", {story.topic for story in stories if story.topic})
         return {topic: group for topic, group in found.items() if group.stories > 1}
 
+    def names_of(query: Filters) -> dict[str, str]:
+        """The labels of the story and the topic that a search is kept to."""
+        names: dict[str, str] = {}
+        for kind in ("story", "topic"):
+            if group := getattr(query, kind):
+                try:
+                    names[kind] = whole_group(searcher(), kind, group)["label"]
+                except NotFoundError:
+                    raise InputError(f"`{kind}` is no {kind}'s id") from None
+        return names
+
+    pages.add_app_template_global(partial(copies_of, loom.store), "copies_of")
+
     @pages.get("/")
+    @forgiving
     def home() -> ResponseReturnValue:
         query = parameters(HomeView, pass_unknown=True)
         found = trending(searcher(), query)
-        recent = SearchRequest(group="topic", sort="size", hits=0, facets=True, lang=query.lang)
-        if found.last:
-            last = date.fromisoformat(found.last)
-            first = date.fromordinal(max(last.toordinal() - _RUNNING_DAYS, 1))
-            recent = replace(recent, from_day=first, to_day=last)
-        lately = searcher().search(recent)
+        scope = {"q": query.q, "site": query.site, "lang": query.lang}
+        scope |= {"from": found.first, "to": found.last}
+        busiest = {"group": "topic", "sort": "size", "hits": 0, "facets": True}
+        lately = searcher().search(check_request(scope | busiest, SearchRequest))
         topics = topics_of([*found.stories, *lately.groups])
-        running = [group for group in lately.groups if group.id in topics][:_RUNNING_TOPICS]
         return render_template(
-            "home.html", query=query, trending=found, lately=lately, running=running, topics=topics
+            "home.html",
+            query=query,
+            trending=found,
+            lately=lately,
+            running=[group for group in lately.groups if group.id in topics][:_RUNNING_TOPICS],
+            topics=topics,
+            store_is_empty=not lately.total and not loom.store.count(),
         )
 
     @pages.get("/search")
+    @forgiving
     def search() -> ResponseReturnValue:
         query = parameters(SearchView, pass_unknown=True)
-        result = searcher().search(query)
+        names, result = names_of(query), searcher().search(query)
+        check_page(query.page, result.groups)
         highlighter = Highlighter(loom.searcher.parser.parse(Filters(q=query.q)).wanted, 0)
         return render_template(
             "search.html",
             query=query,
             result=result,
+            names=names,
+            sites=site_choices(searcher(), query, result),
+            periods=period_choices(searcher(), query, result),
             has_next=result.has_more and (query.page + 1) * query.size <= MAX_DEPTH,
             topics=topics_of(result.groups),
             marks={group.id: highlighter.spans(group.label) for group in result.groups},
@@ -99,30 +125,36 @@ def news_pages(pages: Blueprint, loom: Storyloom) -> None:
         )
 
     @pages.get("/story/<id:story_id>")
+    @forgiving
     def story(story_id: str) -> ResponseReturnValue:
         query = parameters(StoryView, pass_unknown=True)
         found = story_detail(searcher(), story_id, query)
         if found.id != story_id:
-            return _moved(Links(request.script_root).story(found.id))
+            return moved_to(Links(request.script_root).story(found.id))
+        check_page(query.page, found.pages)
         oldest = SearchRequest(story=found.id, group="none", sort="oldest", size=1)
         return render_template(
             "story.html",
             query=query,
             story=found,
+            period=[day and day.isoformat() for day in days_asked_for(query)],
             earliest=[hit for group in searcher().search(oldest).groups for hit in group.hits],
             topic=topics_of([found]).get(found.topic or ""),
             months=_by_month_and_day(found.pages, loom.config.zone),
         )
 
     @pages.get("/topic/<id:topic_id>")
+    @forgiving
     def topic(topic_id: str) -> ResponseReturnValue:
         query = parameters(TopicView, pass_unknown=True)
         found = topic_detail(searcher(), topic_id, query)
         if found.id != topic_id:
-            return _moved(Links(request.script_root).topic(found.id))
+            return moved_to(Links(request.script_root).topic(found.id))
+        check_page(query.page, found.stories)
         return render_template("topic.html", query=query, topic=found)
 
     @pages.get("/site/<id:name>")
+    @forgiving
     def site(name: str) -> ResponseReturnValue:
         latest = searcher().search(
             SearchRequest(site=[name], sort="newest", size=_SITE_STORIES, hits=1, facets=True)
@@ -142,16 +174,8 @@ def _reader_script() -> Script | None:
     return None
 
 
-def _moved(address: str) -> Response:
-    query = request.query_string.decode("ascii", "ignore")
-    return redirect_to(f"{address}?{query}" if query else address)
-
-
 def _by_month_and_day(hits: Sequence[Hit], zone: tzinfo) -> dict[str, dict[str, list[Hit]]]:
-    """A reprint is left out where its original is listed, which names it."""
-    listed = {hit.id for hit in hits}
-    shown = (hit for hit in hits if hit.reprint_of not in listed)
     months: dict[str, dict[str, list[Hit]]] = {}
-    for day, run in groupby(shown, lambda hit: day_and_clock(hit.published, zone)[0]):
+    for day, run in groupby(hits, lambda hit: day_and_clock(hit.published, zone)[0]):
         months.setdefault(day[: len("2021-03")], {}).setdefault(day, []).extend(run)
     return months
