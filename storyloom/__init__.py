@@ -16,6 +16,7 @@ from storyloom.indexer.records import ReadOptions
 from storyloom.indexer.report import IndexReport, Problem, Watcher
 from storyloom.jobs.run_log import JobReport
 from storyloom.search.results import (
+    Completions,
     Hit,
     PageDetail,
     PageRow,
@@ -28,6 +29,7 @@ from storyloom.search.results import (
 
 __all__ = [
     "BusyError",
+    "Completions",
     "Config",
     "ConfigError",
     "Hit",

@@ -49,6 +49,7 @@ def read_status(loom: PluginHost, runs: int) -> Status:
         ]
         with blamed(f"job `{name}`"):
             warnings += job.warnings(loom) if job.warnings else []
+    warnings += store.warnings()
     try:
         unclustered = loom.search(group="none", size=1, hits=0).unclustered
     except LayoutError as error:

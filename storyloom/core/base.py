@@ -15,17 +15,28 @@ from storyloom.exporting import Format, Subject, export
 from storyloom.indexer.analysis import Analyser
 from storyloom.indexer.records import Reader, ReadOptions, Record
 from storyloom.indexer.report import IndexReport, Watcher
+from storyloom.search.completion import complete
 from storyloom.search.details import page_detail, page_row, story_detail
 from storyloom.search.request import (
     Filters,
     SearchRequest,
     StoryRequest,
+    SuggestRequest,
     TopicRequest,
     TrendingRequest,
     check_request,
 )
-from storyloom.search.results import PageDetail, PageRow, SearchResult, Story, Topic, Trending
+from storyloom.search.results import (
+    Completions,
+    PageDetail,
+    PageRow,
+    SearchResult,
+    Story,
+    Topic,
+    Trending,
+)
 from storyloom.search.searcher import Searcher
+from storyloom.search.suggestions import search_and_suggest
 from storyloom.search.topics import topic_detail
 from storyloom.search.trending import trending
 from storyloom.store import open_store
@@ -103,6 +114,7 @@ class Core(ABC):
         story: str | None = None,
         topic: str | None = None,
         meta: Mapping[str, str | Sequence[str]] | None = None,
+        min_sites: int = 0,
         group: Literal["story", "topic", "none"] = "story",
         sort: Literal["relevance", "newest", "oldest", "size"] = "relevance",
         page: int = 1,
@@ -110,10 +122,11 @@ class Core(ABC):
         hits: int = 3,
         facets: bool = False,
         fold: bool = True,
+        count_groups: bool = False,
     ) -> SearchResult:
         """The arguments are those of `GET /api/search`."""
         values = {
-            **_filters(q, from_day, to_day, site, entity, lang, story, topic, meta),
+            **_filters(q, from_day, to_day, site, entity, lang, story, topic, meta, min_sites),
             "group": group,
             "sort": sort,
             "page": page,
@@ -121,8 +134,13 @@ class Core(ABC):
             "hits": hits,
             "facets": facets,
             "fold": fold,
+            "count_groups": count_groups,
         }
-        return self.searcher.search(check_request(values, SearchRequest))
+        return search_and_suggest(self.searcher, check_request(values, SearchRequest))
+
+    def suggest(self, q: str, *, size: int = 8) -> Completions:
+        """The arguments are those of `GET /api/suggest`."""
+        return complete(self.searcher, check_request({"q": q, "size": size}, SuggestRequest))
 
     def story(
         self,
@@ -196,9 +214,10 @@ class Core(ABC):
         story: str | None = None,
         topic: str | None = None,
         meta: Mapping[str, str | Sequence[str]] | None = None,
+        min_sites: int = 0,
     ) -> Iterator[bytes]:
         """Every match as a file, in pieces. The filters are those of `search`."""
-        values = _filters(q, from_day, to_day, site, entity, lang, story, topic, meta)
+        values = _filters(q, from_day, to_day, site, entity, lang, story, topic, meta, min_sites)
         return export(self.searcher, what, check_request(values, Filters), format)
 
 
@@ -207,7 +226,7 @@ def _several(values: str | Sequence[str]) -> Any:
 
 
 def _filters(*values: Any) -> dict[str, Any]:
-    q, from_day, to_day, site, entity, lang, story, topic, meta = values
+    q, from_day, to_day, site, entity, lang, story, topic, meta, min_sites = values
     return {
         "q": q,
         "from": from_day,
@@ -218,4 +237,5 @@ def _filters(*values: Any) -> dict[str, Any]:
         "story": story,
         "topic": topic,
         "meta": {name: _several(wanted) for name, wanted in (meta or {}).items()},
+        "min_sites": min_sites,
     }

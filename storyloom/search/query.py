@@ -1,7 +1,7 @@
-"""The query language: words, "phrases", -exclusion, OR and field:value."""
+"""What a query and its filters find, as a `Condition`."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import date
 from itertools import groupby
 
@@ -10,19 +10,30 @@ from msgspec import Struct
 from storyloom.config import Config
 from storyloom.errors import InputError
 from storyloom.search.request import Filters
-from storyloom.store.matching import AllOf, AnyOf, Condition, Days, InGroup, Not, Phrase, Tag
+from storyloom.search.syntax import Bracket, Term, read_query
+from storyloom.store.matching import (
+    AllOf,
+    AnyOf,
+    Condition,
+    Days,
+    InGroup,
+    Not,
+    Phrase,
+    Tag,
+    in_headline,
+)
 from storyloom.text.lexicon import load_lexicon
-from storyloom.text.scripts import UNSPACED_RUN, simplify
+from storyloom.text.marks import query_marks
+from storyloom.text.scripts import UNSPACED_RUN, fold, simplify, visible
 from storyloom.text.segmenter import load_segmenter
 from storyloom.text.sites import SiteNamer
 from storyloom.text.tokens import phrase_tokens
 from storyloom.text.words import stop_words
 
-_QUOTES = str.maketrans(dict.fromkeys("“”„「」『』＂", '"') | dict.fromkeys("，。、；！？", " "))
-_TERM = re.compile(
-    r'(?P<minus>-)?(?:(?P<field>[\w.]+)[:：])?(?:"(?P<quoted>[^"]*)"?|(?P<bare>[^\s"]+))'
-)
+_FIELDS = ("site", "entity", "lang", "from", "to")
 _POSSESSIVE = re.compile(r"['’]s\b")
+_NUMBERED_NAME = re.compile(r"(?<![a-z0-9])([a-z]+)[-\u2010-\u2013]?(\d[a-z0-9]*)")
+_LAST_DOT_MISSING = re.compile(r"(?<![a-z.])(?:[a-z]\.)+[a-z](?![a-z.])")
 # Chinese this short is one word, and needs no segmenter loaded.
 _LONGEST_UNSPLIT = 3
 
@@ -34,17 +45,35 @@ class Query(Struct):
 
 
 class QueryParser:
+    """`entity` and `with_sites` give the conditions that only a store can work out."""
+
     def __init__(
-        self, config: Config, entity: Callable[[str], Condition] = lambda name: Tag("entity", name)
+        self,
+        config: Config,
+        entity: Callable[[str], Condition] = lambda name: Tag("entity", name),
+        with_sites: Callable[[Condition, int], Condition] = lambda words, sites: AllOf(),
     ) -> None:
-        self._config, self._entity = config, entity
+        self._config, self._entity, self._with_sites = config, entity, with_sites
         self._site = SiteNamer(config.site_aliases)
+        self._meta = {name.lower(): name for name in config.index.filter_fields}
 
     def parse(self, filters: Filters) -> Query:
         query = Query(AllOf(), [], [])
-        query.condition = AllOf((*self._clauses(filters.q, query), *self._filters(filters)))
+        words, narrowing = self._words(filters.q, query), list(self._filters(filters))
+        if filters.min_sites:
+            # Before the other filters, so that a day or a site opens as many pages as it counted.
+            narrowing.append(self._with_sites(AllOf(tuple(words)), filters.min_sites))
+        query.condition = AllOf((*words, *narrowing))
         query.wanted = list(dict.fromkeys(query.wanted))
         return query
+
+    def text_terms(self, text: str) -> list[Term]:
+        """The terms that a page's words must match: no filter, and nothing excluded."""
+        return list(filter(_is_text, read_query(text, self._is_field).wanted_terms()))
+
+    def _is_field(self, name: str) -> bool:
+        name = name.lower()
+        return name == "title" or name in _FIELDS or name.removeprefix("meta.") in self._meta
 
     def _filters(self, filters: Filters) -> Iterator[Condition]:
         if filters.from_day or filters.to_day:
@@ -63,58 +92,55 @@ class QueryParser:
                 raise InputError(f"cannot filter on `{name}`: add it to `index.filter_fields`")
             yield AnyOf(tuple(Tag(f"meta.{name}", value) for value in values))
 
-    def _clauses(self, text: str, query: Query) -> list[Condition]:
-        clauses: list[list[Condition]] = []
-        weak: list[str] = []  # stop words and punctuation, which count only where nothing else does
-        sites: list[Condition] = []
-        joining = False
-        for term in _TERM.finditer(text.translate(_QUOTES)):
-            if term[0] in ("OR", "|", "AND"):
-                joining = term[0] != "AND" and bool(clauses)
-                continue
-            condition = self._term(term, Query(AllOf(), [], []) if term["minus"] else query)
-            if condition is None:
-                weak += [] if term["minus"] else [term[0]]
-            elif term["minus"]:
-                clauses.append([Not(condition)])
-            elif joining:
-                clauses[-1].append(condition)
-            elif isinstance(condition, Tag) and condition.field == "site":
-                # A page has one site, so several can only mean "any of these".
-                if not sites:
-                    clauses.append(sites)
-                sites.append(condition)
-            else:
-                clauses.append([condition])
-            joining = False
-        conditions = [parts[0] if len(parts) == 1 else AnyOf(tuple(parts)) for parts in clauses]
-        if text.strip() and not query.wanted and (weak or not clauses):
-            phrases = [self._phrase(word, query) for word in weak or text.split()]
-            return [*conditions, *(filter(None, phrases) if any(phrases) else [AnyOf()])]
-        return conditions
+    def _words(self, text: str, query: Query) -> list[Condition]:
+        if not visible(text).strip():
+            return []
+        tree = read_query(text, self._is_field)
+        conditions = self._clauses(tree, query)
+        if query.wanted:
+            return conditions
+        # Stop words, operators and punctuation count only where nothing else does.
+        weak = [
+            self._text(term, query, weak=True) for term in tree.wanted_terms() if _is_text(term)
+        ]
+        if not (weak or conditions):
+            weak = [self._phrase(word, query) for word in text.split()]
+        return [*conditions, *(filter(None, weak) if any(weak) or not weak else [AnyOf()])]
 
-    def _term(self, term: re.Match[str], query: Query) -> Condition | None:
-        field, value = (term["field"] or "").lower(), term["quoted"] or term["bare"] or ""
-        if field in ("site", "entity", "lang", "from", "to"):
-            return self._field(field, value)
-        for name in self._config.index.filter_fields:
-            if field.removeprefix("meta.") == name.lower():
-                return Tag(f"meta.{name}", value)
-        written = f"{term['field']}:{value}" if field else value
-        if term["quoted"] is not None:
-            return self._phrase(written, query)
-        # "US" and "WHO" are names, although "us" and "who" are stop words.
-        if (
-            written.lower() in stop_words()
-            and written.isascii()
-            and written[1:] == written[1:].lower()
-        ):
-            return self._phrase(written, query) if term["minus"] else None
-        words = self._split(_POSSESSIVE.sub("", written))
+    def _clauses(self, bracket: Bracket, query: Query) -> list[Condition]:
+        clauses: list[list[Condition]] = []
+        sites: list[Condition] = []
+        for nodes in bracket.clauses:
+            parts = list(filter(None, (self._node(node, query) for node in nodes)))
+            if parts and all(isinstance(part, Tag) and part.field == "site" for part in parts):
+                sites += parts  # a page has one site, so several can only mean "any of these"
+            else:
+                clauses.append(parts)
+        return list(filter(None, (_joined(AnyOf, parts) for parts in (*clauses, sites))))
+
+    def _node(self, node: Term | Bracket, query: Query) -> Condition | None:
+        if node.negated:
+            query = Query(AllOf(), [], [])  # excluded words are neither marked nor rewarded
+        condition: Condition | None
+        if isinstance(node, Bracket):
+            condition = _joined(AllOf, self._clauses(node, query))
+        elif _is_text(node):
+            condition = self._text(node, query, weak=node.negated)
+        elif (field := (node.field or "").lower()) in _FIELDS:
+            condition = self._field(field, node.text)
+        else:
+            condition = Tag(f"meta.{self._meta[field.removeprefix('meta.')]}", node.text)
+        return Not(condition) if condition and node.negated else condition
+
+    def _text(self, term: Term, query: Query, weak: bool) -> Condition | None:
+        """A stop word is passed over, unless `weak` words count."""
+        if not (weak or term.quoted) and is_stop_word(term.text):
+            return None
+        words = [term.text] if term.quoted else self.split(_POSSESSIVE.sub("", term.text))
         if len(words) > 1:
-            query.preferred.append(Phrase(phrase_tokens(written)))
-        parts = tuple(filter(None, (self._phrase(word, query) for word in words)))
-        return AllOf(parts) if len(parts) > 1 else next(iter(parts), None)
+            query.preferred.append(Phrase(phrase_tokens(term.text)))
+        condition = _joined(AllOf, (self._phrase(word, query) for word in words))
+        return in_headline(condition) if condition and term.field else condition
 
     def _field(self, field: str, value: str) -> Condition:
         if field == "site":
@@ -132,12 +158,17 @@ class QueryParser:
     def _phrase(self, text: str, query: Query) -> Condition | None:
         if not (tokens := phrase_tokens(text)):
             return None
-        synonyms = load_lexicon(self._config.text).synonyms(tokens)
-        phrases = tuple(map(Phrase, dict.fromkeys([tokens, *map(phrase_tokens, synonyms)])))
+        marks = query_marks(text)
+        spellings = [phrase_tokens(spelling) for spelling in _other_spellings(text)]
+        phrases = [Phrase(each, marks) for each in (tokens, *spellings)]
+        synonyms = load_lexicon(self._config.text).synonyms
+        for name in (name for each in (tokens, *spellings) for name in synonyms(each)):
+            if (other := phrase_tokens(name)) != tokens:
+                phrases.append(Phrase(other, query_marks(name)))
         query.wanted += phrases
-        return AnyOf(phrases) if len(phrases) > 1 else phrases[0]
+        return _joined(AnyOf, dict.fromkeys(phrases))
 
-    def _split(self, text: str) -> list[str]:
+    def split(self, text: str) -> list[str]:
         """The words of text typed without spaces."""
         if len(text) <= _LONGEST_UNSPLIT or not UNSPACED_RUN.search(text):
             return [text]
@@ -160,3 +191,32 @@ class QueryParser:
         for word in load_segmenter(self._config.text).cut(simplify(run)):
             yield run[start : start + len(word)]
             start += len(word)
+
+
+def is_stop_word(word: str) -> bool:
+    """In capitals it is a name: "US", "WHO"."""
+    return word.lower() in stop_words() and word.isascii() and word[1:] == word[1:].lower()
+
+
+def _is_text(term: Term) -> bool:
+    return term.field is None or term.field.lower() == "title"
+
+
+def _other_spellings(text: str) -> list[str]:
+    """`covid19` and `covid-19` for each other, and `u.s.` for `u.s`."""
+    folded = fold(text)
+
+    def apart(name: re.Match[str]) -> str:  # "A1" is not "a 1"
+        return name[0] if name[1] in stop_words() else f"{name[1]}-{name[2]}"
+
+    spellings = {
+        _NUMBERED_NAME.sub(apart, folded),
+        _NUMBERED_NAME.sub(r"\1\2", folded),
+        _LAST_DOT_MISSING.sub(r"\g<0>.", folded),
+    }
+    return sorted(spellings - {folded})
+
+
+def _joined(kind: type[AllOf | AnyOf], parts: Iterable[Condition | None]) -> Condition | None:
+    present = tuple(filter(None, parts))
+    return kind(present) if len(present) > 1 else next(iter(present), None)

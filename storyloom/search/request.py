@@ -27,6 +27,7 @@ class Filters(Struct, forbid_unknown_fields=True, kw_only=True):
     story: str | None = None
     topic: str | None = None
     meta: dict[str, Values] = {}
+    min_sites: Annotated[int, Meta(ge=0, le=10_000)] = 0
 
     def __post_init__(self) -> None:
         if self.from_day and self.to_day and self.from_day > self.to_day:
@@ -41,6 +42,7 @@ class SearchRequest(Filters, kw_only=True):
     hits: Annotated[int, Meta(ge=0, le=1000)] = 3
     facets: bool = False
     fold: bool = True
+    count_groups: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -75,6 +77,11 @@ class TrendingRequest(Struct, forbid_unknown_fields=True, kw_only=True):
     days: Annotated[int, Meta(ge=1, le=366)] = 3
     size: Annotated[int, Meta(ge=1, le=100)] = 10
     hits: Annotated[int, Meta(ge=0, le=10)] = 3
+
+
+class SuggestRequest(Struct, forbid_unknown_fields=True, kw_only=True):
+    q: Annotated[str, Meta(max_length=100)] = ""
+    size: Annotated[int, Meta(ge=1, le=20)] = 8
 
 
 RequestT = TypeVar("RequestT", bound=Struct)

@@ -80,6 +80,17 @@ class SearchResult(Struct):
     timeline: list[MonthCount]
     facets: Facets
     groups: list[ResultGroup]
+    group_count: int | None = None  # on all pages of results
+    suggestion: str | None = None
+
+
+class Completion(Struct):
+    name: str
+    count: int  # the pages that `entity=NAME` finds
+
+
+class Completions(Struct):
+    names: list[Completion]
 
 
 class Story(GroupSummary):

@@ -35,7 +35,7 @@ class Searcher:
     def __init__(self, store: Store, config: Config) -> None:
         self.store, self.config = store, config
         self.entities = EntityNames(store, config)
-        self.parser = QueryParser(config, self.entities.condition)
+        self.parser = QueryParser(config, self.entities.condition, store.stories_with_sites)
         self._script: Script | None = None
 
     def for_reader(self, script: Script | None) -> "Searcher":
@@ -81,6 +81,7 @@ class Searcher:
             undated=found.total - sum(found.days.values()),
             unclustered=found.unclustered,
             has_more=found.has_more,
+            group_count=found.group_count,
             time_zone=self.config.time_zone,
             timeline=build_timeline(found.days),
             facets=top_facets(found.sites, self.entities.facet(query.condition, found.entities)),
@@ -116,6 +117,7 @@ def _lookup(request: SearchRequest, query: Query) -> Lookup:
         hits=max(request.hits, 1),  # a group of one takes its label from its page
         fold_reprints=request.fold and request.group != "none",
         facets=request.facets,
+        count_groups=request.count_groups,
     )
 
 

@@ -1,6 +1,7 @@
 """Snippets and highlights, found in folded text and cut from the original."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, takewhile
 
@@ -8,17 +9,20 @@ from storyloom.runtime.deadline import check_deadline
 from storyloom.search.marking import Match, PhraseFinder
 from storyloom.search.results import Span
 from storyloom.store.matching import Phrase
-from storyloom.text.scripts import fold
+from storyloom.text.marks import page_marks
+from storyloom.text.scripts import INVISIBLE, fold, visible
 
 # The search for the best passage ends after so many matches, or at one with so many phrases.
 _MOST_MATCHES, _ENOUGH_PHRASES = 300, 6
 _PASSAGE_MATCHES = 20
+_SIGNS = re.compile("[+#＋＃]{1,2}")
 _SENTENCE_END = re.compile(r"[。！？\n]\s*|[.!?]\s+")
 
 
 class Highlighter:
     def __init__(self, phrases: Sequence[Phrase], length: int) -> None:
         self._finder = PhraseFinder(phrases) if phrases else None
+        self._marks = [set(phrase.marks) for phrase in phrases]
         self._enough = min(len(phrases), _ENOUGH_PHRASES)
         self._length, self._lead_in = length, length // 3
 
@@ -38,7 +42,22 @@ class Highlighter:
 
     def _matches(self, text: str) -> Iterator[Match]:
         check_deadline()
-        return self._finder.matches(fold(text)) if self._finder else iter(())
+        if not self._finder:
+            return iter(())
+        shown = visible(text)
+        matches = self._finder.matches(fold(shown))
+        if any(self._marks):
+            matches = self._with_marks(shown, matches)
+        return matches if len(shown) == len(text) else _in_original(text, matches)
+
+    def _with_marks(self, text: str, matches: Iterator[Match]) -> Iterator[Match]:
+        """For `C++` not every C, and for `U.S.` not every "us"."""
+        for match in matches:
+            if marks := self._marks[match.phrase]:
+                signs = _SIGNS.match(text, match.end)
+                match = match._replace(end=signs.end()) if signs else match
+            if not marks or marks.issubset(page_marks(text[match.start : match.end])):
+                yield match
 
     def _best_passage(self, matches: Iterator[Match]) -> tuple[int, list[Match]]:
         """Where the first passage with the most different phrases starts, and the matches read."""
@@ -67,6 +86,17 @@ class Highlighter:
             return start, len(text)
         space = text.rfind(" ", end - 15, end + 1) if text[end].isascii() else -1
         return start, space if space > anchor else end
+
+
+def _in_original(text: str, matches: Iterator[Match]) -> Iterator[Match]:
+    """From places in the visible text."""
+    places, hidden = [], [0]
+    for run in INVISIBLE.finditer(text):
+        places.append(run.start() - hidden[-1])
+        hidden.append(hidden[-1] + len(run[0]))
+    for start, end, phrase in matches:
+        before, within = bisect_right(places, start), bisect_left(places, end)
+        yield Match(start + hidden[before], end + hidden[within], phrase)
 
 
 def _joined(spans: Iterable[Span]) -> list[Span]:

@@ -10,12 +10,16 @@ import msgspec
 from storyloom.config import Config
 from storyloom.model import GROUP_KINDS, SECONDS_PER_DAY, StoredPage
 from storyloom.store.matching import Phrase, Tag
+from storyloom.text.marks import page_marks
 from storyloom.text.scripts import fold
 from storyloom.text.tokens import index_tokens, is_character
 from storyloom.text.words import Memo
 
 # Raise this whenever the same page would get other fields, so that indexes are made anew.
-LAYOUT_VERSION = 1
+# A cluster's older index is searched as it is until it is rebuilt, so queries must suit both.
+LAYOUT_VERSION = 2
+# Among the `characters` of each page that was indexed with its marks. Layout 1 has none.
+HAS_MARKS = "+"
 _LONGEST_TAG = 500
 _TIE_BITS = 24
 _EPOCH_DAY = date(1970, 1, 1).toordinal()
@@ -24,9 +28,9 @@ _GAP = "|"
 _tag_tokens = Memo(lambda tag: fold(tag[:_LONGEST_TAG]))
 
 
-def layout(config: Config) -> str:
+def layout(config: Config, version: int = LAYOUT_VERSION) -> str:
     """A digest of the settings that a page's fields depend on."""
-    parts = [LAYOUT_VERSION, config.time_zone, sorted(config.index.filter_fields)]
+    parts = [version, config.time_zone, sorted(config.index.filter_fields)]
     return blake2b(msgspec.json.encode(parts), digest_size=6).hexdigest()
 
 
@@ -40,19 +44,27 @@ def tag_token(tag: Tag) -> str:
 
 
 def phrase_field(phrase: Phrase) -> str:
+    if phrase.title_only:
+        return "title"
     lone_character = len(phrase.tokens) == 1 and is_character(phrase.tokens[0])
     return "characters" if lone_character else "words"
+
+
+def marks_field(phrase: Phrase) -> str:
+    return "title" if phrase.title_only else "characters"
 
 
 def search_fields(stored: StoredPage, config: Config) -> dict[str, Any]:
     page, state = stored.page, stored.state
     title, title_characters = index_tokens(stored.searched_title)
-    text, characters = index_tokens(stored.searched_text)
+    searched_text = stored.searched_text
+    text, characters = index_tokens(searched_text)
+    in_title = [*title_characters, *page_marks(stored.searched_title)]
     id_key = group_key(page.id)
     fields: dict[str, Any] = {
         "words": f"{title} {_GAP} {text}",
-        "characters": " ".join({*title_characters, *characters}),
-        "title": f"{title} {_GAP} {' '.join(title_characters)}",
+        "characters": " ".join({*in_title, *characters, *page_marks(searched_text), HAS_MARKS}),
+        "title": f"{title} {_GAP} {' '.join(in_title)}",
         "tags": list(map(_tag_tokens.__getitem__, _tags(stored, config))),
         "entity": [entity.name for entity in stored.analysis.entities],
         "id_key": id_key,

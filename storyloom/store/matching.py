@@ -5,6 +5,7 @@ from datetime import date
 from typing import Any, Literal, TypeAlias, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from storyloom.model import GroupKind, StoredPage
 
@@ -13,6 +14,9 @@ Order: TypeAlias = Literal["relevance", "newest", "oldest", "size"]
 FACET_SIZE = 20
 # Several names can be one entity, so a store offers more of them than are shown.
 FACET_NAMES = 4 * FACET_SIZE
+# Counting the groups of more matches takes longer than the rest of a search.
+FEW_MATCHES = 2000
+_MOST_BUCKETS = 60_000  # both engines stop at about 65,000
 AnyHit = TypeVar("AnyHit")
 
 
@@ -20,6 +24,15 @@ class Phrase(Struct, frozen=True):
     """Search tokens that stand in a row in the title or the text."""
 
     tokens: tuple[str, ...]
+    marks: tuple[str, ...] = ()  # that the page must have too: see `text.marks`
+    title_only: bool = False
+
+
+class AnyToken(Struct, frozen=True):
+    """One of these search tokens, or one that is up to `edits` letters from one of them."""
+
+    tokens: tuple[str, ...]
+    edits: int = 0
 
 
 class Tag(Struct, frozen=True):
@@ -32,6 +45,10 @@ class Tag(Struct, frozen=True):
 class InGroup(Struct, frozen=True):
     kind: Key
     id: str
+
+
+class InStories(Struct, frozen=True):
+    keys: tuple[int, ...]  # as `Store.stories_with_sites` gives them
 
 
 class Days(Struct, frozen=True):
@@ -57,7 +74,17 @@ class Not(Struct, frozen=True):
     part: "Condition"
 
 
-Condition: TypeAlias = Phrase | Tag | InGroup | Days | AllOf | AnyOf | Not
+Condition: TypeAlias = Phrase | AnyToken | Tag | InGroup | InStories | Days | AllOf | AnyOf | Not
+
+
+def in_headline(condition: Condition) -> Condition:
+    """The same condition, with the phrases that it asks for in the title."""
+    match condition:
+        case Phrase():
+            return replace(condition, title_only=True)
+        case AllOf(parts) | AnyOf(parts):
+            return type(condition)(tuple(map(in_headline, parts)))
+    return condition
 
 
 class Lookup(Struct, frozen=True):
@@ -72,6 +99,12 @@ class Lookup(Struct, frozen=True):
     hits: int = 3
     fold_reprints: bool = False
     facets: bool = False
+    count_groups: bool = False  # even if more than `FEW_MATCHES` pages match
+
+    @property
+    def weighs_groups(self) -> bool:
+        """Whether `ranking` orders the groups."""
+        return self.group_order == "relevance" and self.group_by != "id"
 
 
 class FoundGroup(Struct):
@@ -90,12 +123,31 @@ class Found(Struct):
     sites: dict[str, int]
     entities: dict[str, int]  # by single names, and perhaps too low
     groups: list[FoundGroup]
+    group_count: int | None
 
 
 def bucket_counts(aggregation: dict[str, Any] | None) -> dict[Any, int]:
     """Both engines answer a `terms` aggregation in this one shape."""
     buckets = aggregation["buckets"] if aggregation else []
     return {bucket["key"]: bucket["doc_count"] for bucket in buckets}
+
+
+def count_groups(
+    lookup: Lookup, total: int, seen: int, buckets: Callable[[int], dict[Any, int]]
+) -> int | None:
+    """The exact number of groups, or None if it is not wanted or cannot be had.
+
+    `seen` groups were ranked. `buckets(n)` counts up to n of the groups with several matches:
+    most have only one, and the engines' own distinct counts are estimates.
+    """
+    if lookup.group_by == "id":
+        return total
+    if total > FEW_MATCHES and not lookup.count_groups:
+        return None
+    if lookup.offset < seen <= lookup.offset + lookup.limit:
+        return seen
+    several = buckets(_MOST_BUCKETS) if total else {}
+    return total - sum(several.values()) + len(several) if len(several) < _MOST_BUCKETS else None
 
 
 def one_of_each(

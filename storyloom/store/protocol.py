@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct, field
 
 from storyloom.model import AnalysedPage, GroupKind, Page, PageState, StoredPage
-from storyloom.store.matching import Condition, Found, Key, Lookup, Phrase
+from storyloom.store.matching import Condition, Found, InStories, Key, Lookup, Phrase
 
 # A page counts as unclustered while it is pending for this job.
 CLUSTERING_JOB = "stories"
@@ -115,6 +115,15 @@ class Store(Protocol):
 
     def counts(self, condition: Condition, parts: Sequence[Condition]) -> list[int]:
         """For each of `parts`, the exact number of pages that match both it and `condition`."""
+
+    def stories_with_sites(self, condition: Condition, sites: int) -> InStories:
+        """The stories whose matching pages are from at least this many sites."""
+
+    def names(self, pattern: str, limit: int) -> dict[str, int]:
+        """The most frequent entity names that fit a regular expression, with their pages."""
+
+    def warnings(self) -> list[str]:
+        """What an admin should do for the store."""
 
     def groups_like(self, phrases: Sequence[Phrase], kind: GroupKind, limit: int) -> list[str]:
         """The groups whose best page has most of these phrases, rare ones counting more."""

@@ -12,10 +12,11 @@ from storyloom.text.scripts import UNSPACED_RUN
 
 
 class Segmenter(NamedTuple):
-    """Both take simplified text. Cutting is about twice as fast as tagging."""
+    """All take simplified text. Cutting is about twice as fast as tagging."""
 
     cut: Callable[[str], list[str]]
     tag: Callable[[str], list[tuple[str, str]]]
+    cut_known: Callable[[str], list[str]]  # what the dictionary lacks falls into characters
 
 
 @cache
@@ -36,7 +37,7 @@ def _rjieba(settings: TextSettings) -> tuple[Any, Segmenter]:
 
     # Importing built one engine; a second costs as much again, so only other words get one.
     engine: Any = rjieba if settings == TextSettings() else rjieba.Jieba()
-    return engine, Segmenter(engine.cut, engine.tag)
+    return engine, Segmenter(engine.cut, engine.tag, lambda text: engine.cut(text, False))
 
 
 def _jieba() -> tuple[Any, Segmenter]:
@@ -48,5 +49,7 @@ def _jieba() -> tuple[Any, Segmenter]:
     engine = jieba.Tokenizer()
     tagger = jieba.posseg.POSTokenizer(engine)
     return engine, Segmenter(
-        engine.lcut, lambda text: [(pair.word, pair.flag) for pair in tagger.cut(text)]
+        engine.lcut,
+        lambda text: [(pair.word, pair.flag) for pair in tagger.cut(text)],
+        lambda text: engine.lcut(text, HMM=False),
     )

@@ -66,3 +66,8 @@ def word_set(name: str) -> frozenset[str]:
 
 def stop_words() -> frozenset[str]:
     return word_set("stop-words.txt")
+
+
+def is_common_word(word: str) -> bool:
+    """Whether it is everyday English, in any form."""
+    return word in stop_words() or stem(word) in word_set("english-common.txt")

@@ -7,7 +7,7 @@ from urllib.parse import quote, unquote
 
 _WEB_URL = re.compile(r"https?://[^\x00-\x20\x7f/\\][^\x00-\x1f\x7f]*", re.IGNORECASE)
 _STORY_ADDRESS = re.compile(r"(?:https?://\S+)?/story/([^/?#]+)(?:[?#].*)?")
-_FILTERS = ("q", "from", "to", "site", "entity", "lang", "story", "topic")
+_FILTERS = ("q", "from", "to", "site", "entity", "lang", "story", "topic", "min_sites")
 
 
 def web_address(url: str | None) -> str | None:

@@ -41,6 +41,7 @@ filter_options = option_group(
     click.option("--lang", help="zh, en, ..."),
     click.option("--story", metavar="ID", help="Only this story."),
     click.option("--topic", metavar="ID", help="Only this topic."),
+    click.option("--min-sites", default=0, help="Only stories that so many sites reported."),
     click.option(
         "--meta",
         metavar="NAME=VALUE",

@@ -86,7 +86,6 @@ def test_the_query_language(small):
         "from:2021-03-25": "e",
         "to:2021-03-24": "d",
         "???": "",
-        "title:harbour": "",
         "": "abcde",
     }
     assert {query: "".join(sorted(hit_ids(small, query))) for query in expected} == expected
@@ -128,7 +127,20 @@ def test_chinese_finds_what_substring_search_finds(sample):
 @given(
     st.text()
     | st.lists(
-        st.sampled_from([*'"-:()[]*\\^~ \0\ud800', "OR", "site", "from", "台风", "port", "é"])
+        st.sampled_from(
+            [
+                *'"-:()[]*\\^~ \0\ud800',
+                "OR",
+                "NOT ",
+                "title:",
+                "what ",
+                "site",
+                "from",
+                "台风",
+                "port",
+                "é",
+            ]
+        )
     ).map("".join)
 )
 def test_no_query_text_breaks_the_search(sample, query):

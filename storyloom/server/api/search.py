@@ -3,9 +3,17 @@
 from flask import Blueprint
 
 from storyloom.api import Storyloom
+from storyloom.search.completion import complete
 from storyloom.search.details import story_detail
-from storyloom.search.request import SearchRequest, StoryRequest, TopicRequest, TrendingRequest
-from storyloom.search.results import PageDetail, SearchResult, Story, Topic, Trending
+from storyloom.search.request import (
+    SearchRequest,
+    StoryRequest,
+    SuggestRequest,
+    TopicRequest,
+    TrendingRequest,
+)
+from storyloom.search.results import Completions, PageDetail, SearchResult, Story, Topic, Trending
+from storyloom.search.suggestions import search_and_suggest
 from storyloom.search.topics import topic_detail
 from storyloom.search.trending import trending
 from storyloom.toolkit.routes import typed
@@ -21,8 +29,15 @@ def search_api(loom: Storyloom) -> Blueprint:
 
         Counts and timelines cover every match. `page` x `size` and `size` x `hits` may each be at
         most 10,000. `meta.NAME=value` filters on a field in `index.filter_fields`.
+        `suggestion` is null, or a query with a typo mended or a question cut to its subject.
         """
-        return loom.searcher.search(query)
+        return search_and_suggest(loom.searcher, query)
+
+    @routes.get("/suggest")
+    @typed()
+    def suggest(query: SuggestRequest) -> Completions:
+        """Complete the name of a person, place or organisation as it is typed."""
+        return complete(loom.searcher, query)
 
     @routes.get("/stories/<id:story_id>")
     @typed()

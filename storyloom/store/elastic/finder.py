@@ -1,4 +1,4 @@
-"""One search in two requests: rank a page of groups, then describe just those."""
+"""One search: rank a page of groups, then describe just those."""
 
 from typing import Any
 from zlib import crc32
@@ -19,9 +19,12 @@ from storyloom.store.matching import (
     Lookup,
     Order,
     bucket_counts,
+    count_groups,
+    in_headline,
     one_of_each,
 )
 from storyloom.store.protocol import CLUSTERING_JOB
+from storyloom.store.ranking import Hit, rank_groups
 
 _ALL = 65_000
 # Each shard offers this many buckets more than are wanted, which is usually enough to be exact.
@@ -63,11 +66,10 @@ class Finder:
                 "sites": _terms("site", FACET_SIZE),
                 "entities": _terms("entity", FACET_NAMES),
             }
-        request: Json = {"query": self._query, "track_total_hits": True, "aggs": counts}
+        request: Json = {"query": self._query, "track_total_hits": True, "aggs": counts, "size": 0}
         if lookup.group_order == "size":
             counts["groups"] = _terms(self._field, end + 1)
-            request["size"] = 0
-        else:
+        elif not lookup.weighs_groups:
             request |= {
                 "from": lookup.offset,
                 "size": lookup.limit + 1,
@@ -82,6 +84,8 @@ class Finder:
         found, total = reply["aggregations"], reply["hits"]["total"]["value"]
         ranked = [hit["fields"][self._field][0] for hit in reply["hits"]["hits"]]
         ranked += list(bucket_counts(found.get("groups")))[lookup.offset :]
+        if lookup.weighs_groups:
+            ranked = list(rank_groups(self, end + 1))[lookup.offset :]
         return Found(
             total=total,
             unclustered=total - found["clustered"]["doc_count"],
@@ -90,7 +94,52 @@ class Finder:
             sites=bucket_counts(found.get("sites")),
             entities=bucket_counts(found.get("entities")),
             groups=self._describe(ranked[: lookup.limit]),
+            group_count=count_groups(
+                lookup, total, lookup.offset + len(ranked), self._groups_of_several
+            ),
         )
+
+    def headline_count(self, without: list[int]) -> int:
+        request = {"query": self._headlines(without), "size": 0, "track_total_hits": True}
+        return int(self._search(request)["hits"]["total"]["value"])
+
+    def most_headlines(self, without: list[int], limit: int) -> list[int]:
+        return list(self._group_sizes(self._headlines(without), _terms(self._field, limit)))
+
+    def best(self, limit: int, within: list[int], without: list[int]) -> list[Hit]:
+        request = {
+            "query": self._within(within) if within else self._without(without, self._query),
+            "size": limit,
+            "sort": _sort("relevance"),
+            "track_total_hits": False,
+            "stored_fields": "_none_",
+            "docvalue_fields": [self._field, "site", "reprint_of_key"],
+        }
+        return [
+            Hit(
+                score=hit["sort"][0],
+                group=hit["fields"][self._field][0],
+                site=hash(hit["fields"]["site"][0]) if "site" in hit["fields"] else 0,
+                copy=hit["fields"]["reprint_of_key"][0],
+                key=hit["sort"][-1],
+            )
+            for hit in self._search(request)["hits"]["hits"]
+        ]
+
+    def _headlines(self, without: list[int]) -> Json:
+        return self._without(without, queries.matching(in_headline(self._lookup.condition)))
+
+    def _without(self, keys: list[int], query: Json) -> Json:
+        return {"bool": {"must": query, "must_not": {"terms": {self._field: keys}}}}
+
+    def _groups_of_several(self, limit: int) -> dict[Any, int]:
+        groups = _terms(self._field, limit)
+        groups["terms"] |= {"min_doc_count": 2, "shard_size": _EVERY_BUCKET}
+        return self._group_sizes(queries.matching(self._lookup.condition), groups)
+
+    def _group_sizes(self, query: Json, groups: Json) -> dict[Any, int]:
+        request = {"query": query, "size": 0, "track_total_hits": False, "aggs": {"groups": groups}}
+        return bucket_counts(self._search(request)["aggregations"]["groups"])
 
     def _within(self, keys: list[int]) -> Json:
         return {"bool": {"must": self._query, "filter": {"terms": {self._field: keys}}}}
@@ -116,7 +165,7 @@ class Finder:
             }
         )
         buckets = {bucket["key"]: bucket for bucket in reply["aggregations"]["groups"]["buckets"]}
-        # A run may have merged a group away between the two requests.
+        # A run may have merged a group away since the ranking.
         return [self._group(buckets[key]) for key in keys if key in buckets]
 
     def _group(self, bucket: Json) -> FoundGroup:

@@ -8,7 +8,7 @@ from storyloom.errors import ConfigError, LayoutError, StoreError
 from storyloom.model import GROUP_KINDS
 from storyloom.store.elastic.cluster import Cluster, EngineError
 from storyloom.store.elastic.connection import Json
-from storyloom.store.fields import layout
+from storyloom.store.fields import LAYOUT_VERSION, layout
 
 FORMAT_VERSION = 1
 _TRUSTED_SECONDS = 10
@@ -39,6 +39,7 @@ class Indexes:
     def __init__(self, cluster: Cluster, config: Config) -> None:
         self._cluster, self._settings, self._layout = cluster, config.elasticsearch, layout(config)
         self._prefix = config.elasticsearch.prefix
+        self._earlier_layouts = {layout(config, version) for version in range(1, LAYOUT_VERSION)}
         self._seen: dict[str, tuple[float, Json]] = {}
 
     @property
@@ -48,6 +49,12 @@ class Indexes:
     @property
     def pages(self) -> str:
         return self._ready("pages")[0]
+
+    @property
+    def outdated(self) -> bool:
+        """Whether the pages were indexed by our settings, but with an earlier version's fields."""
+        self._seen.pop("pages", None)
+        return self._ready("pages")[1]["layout"] in self._earlier_layouts
 
     def require(self) -> None:
         if not self.marks(f"{self._prefix}-pages,{self._prefix}-records"):
@@ -59,10 +66,11 @@ class Indexes:
     def searchable(self, *, certainly: bool = False) -> str:
         """The pages, provided that their days and filters were indexed by our settings."""
         alias, marks = self._ready("pages")
-        if certainly or marks["layout"] != self._layout:
+        usable = {self._layout, *self._earlier_layouts}
+        if certainly or marks["layout"] not in usable:
             self._seen.pop("pages", None)
             alias, marks = self._ready("pages")
-        if marks["layout"] != self._layout:
+        if marks["layout"] not in usable:
             raise LayoutError(
                 f"{alias} was made with another `time_zone` or `index.filter_fields`: "
                 "put them back, or run `storyloom reindex`"

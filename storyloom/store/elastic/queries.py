@@ -1,20 +1,25 @@
 """Conditions as query DSL. No user text passes through the engine's query parser."""
 
 from storyloom.store.elastic.connection import Json
-from storyloom.store.fields import group_key, phrase_field, tag_token
+from storyloom.store.fields import HAS_MARKS, group_key, marks_field, phrase_field, tag_token
 from storyloom.store.matching import (
     AllOf,
     AnyOf,
+    AnyToken,
     Condition,
     Days,
     InGroup,
+    InStories,
     Lookup,
     Not,
     Phrase,
     Tag,
+    in_headline,
 )
+from storyloom.store.ranking import HEADLINE_BONUS
 
 LIVE: Json = {"term": {"live": True}}
+_MOST_TERMS = 60_000  # in one `terms` query
 
 
 def matching(condition: Condition) -> Json:
@@ -22,11 +27,15 @@ def matching(condition: Condition) -> Json:
 
 
 def scoring(lookup: Lookup, title_boost: float) -> Json:
-    bonuses = [_phrase("title", part, title_boost) for part in lookup.in_title]
-    return {
-        "bool": matching(lookup.condition)["bool"]
-        | {"should": [*bonuses, *map(_clause, lookup.preferred)]}
-    }
+    bonuses = [
+        {"bool": {"must": _clause(in_headline(part)), "boost": title_boost}}
+        for part in lookup.in_title
+    ]
+    bonuses += map(_clause, lookup.preferred)
+    if lookup.weighs_groups:
+        headlines = _clause(in_headline(lookup.condition))
+        bonuses.append({"constant_score": {"filter": headlines, "boost": HEADLINE_BONUS}})
+    return {"bool": matching(lookup.condition)["bool"] | {"should": bonuses}}
 
 
 def handled_by(job: str) -> Json:
@@ -36,7 +45,16 @@ def handled_by(job: str) -> Json:
 def _clause(condition: Condition) -> Json:
     match condition:
         case Phrase():
-            return _phrase(phrase_field(condition), condition)
+            return _phrase(condition)
+        case AnyToken(tokens, 0):
+            return {"terms": {"words": tokens}}
+        case AnyToken(tokens, edits):
+            near = [{"fuzzy": {"words": {"value": token, "fuzziness": edits}}} for token in tokens]
+            return {"dis_max": {"queries": near}}
+        case InStories(keys):
+            starts = range(0, len(keys) or 1, _MOST_TERMS)
+            lists = [{"terms": {"story_key": keys[at : at + _MOST_TERMS]}} for at in starts]
+            return _unscored({"bool": {"should": lists}})
         case Tag():
             return _unscored({"term": {"tags": tag_token(condition)}})
         case InGroup(kind, group):
@@ -57,5 +75,10 @@ def _unscored(clause: Json) -> Json:
     return {"bool": {"filter": clause}}
 
 
-def _phrase(field: str, phrase: Phrase, boost: float = 1) -> Json:
-    return {"match_phrase": {field: {"query": " ".join(phrase.tokens), "boost": boost}}}
+def _phrase(phrase: Phrase) -> Json:
+    words = {"match_phrase": {phrase_field(phrase): " ".join(phrase.tokens)}}
+    if not phrase.marks:
+        return words
+    marked = {"bool": {"filter": [{"term": {marks_field(phrase): mark}} for mark in phrase.marks]}}
+    indexed_without = {"bool": {"must_not": {"term": {"characters": HAS_MARKS}}}}
+    return {"bool": {"must": words, "filter": {"bool": {"should": [marked, indexed_without]}}}}

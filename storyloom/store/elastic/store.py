@@ -1,12 +1,15 @@
 """A cluster's index of pages and its index of records, as one store."""
 
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 
 from storyloom.config import Config
 from storyloom.errors import BusyError, StoreError
 from storyloom.model import GroupKind
+from storyloom.runtime.deadline import check_deadline
 from storyloom.store.elastic.cluster import Cluster
+from storyloom.store.elastic.connection import Json
 from storyloom.store.elastic.documents import commit_actions
 from storyloom.store.elastic.finder import Finder
 from storyloom.store.elastic.indexes import Indexes
@@ -15,11 +18,20 @@ from storyloom.store.elastic.queries import matching
 from storyloom.store.elastic.rebuilding import Rebuild
 from storyloom.store.elastic.records import Records
 from storyloom.store.lease import leased
-from storyloom.store.matching import Condition, Found, Lookup, Phrase
+from storyloom.store.matching import (
+    AllOf,
+    Condition,
+    Found,
+    InStories,
+    Lookup,
+    Phrase,
+    bucket_counts,
+)
 from storyloom.store.protocol import REINDEX_LEASE, Fence, Outcome, Reanalyser
 
 # The indexes that a rebuild may have blocked. A block that an admin set is never lifted.
 _BLOCKED_SHELF = "job.blocked"
+_BUCKETS_AT_ONCE = 20_000
 
 
 class ElasticStore:
@@ -50,10 +62,37 @@ class ElasticStore:
         return Finder(self._cluster, self._indexes.searchable(), lookup, boost).find()
 
     def counts(self, condition: Condition, parts: Sequence[Condition]) -> list[int]:
-        each = {"filters": {"filters": list(map(matching, parts))}}
-        body = {"query": matching(condition), "size": 0, "aggs": {"parts": each}}
+        found = self._aggregate(condition, {"filters": {"filters": list(map(matching, parts))}})
+        return [bucket["doc_count"] for bucket in found["buckets"]]
+
+    def stories_with_sites(self, condition: Condition, sites: int) -> InStories:
+        sources = [{field: {"terms": {"field": field}}} for field in ("story_key", "site")]
+        pairs: Json = {"sources": sources, "size": _BUCKETS_AT_ONCE}
+        counts: Counter[int] = Counter()
+        while True:
+            check_deadline()
+            found = self._aggregate(condition, {"composite": pairs})
+            counts.update(bucket["key"]["story_key"] for bucket in found["buckets"])
+            if len(found["buckets"]) < _BUCKETS_AT_ONCE:
+                return InStories(tuple(key for key, number in counts.items() if number >= sites))
+            pairs["after"] = found["after_key"]
+
+    def names(self, pattern: str, limit: int) -> dict[str, int]:
+        terms = {"field": "entity", "include": pattern, "size": limit, "shard_size": 10 * limit}
+        return bucket_counts(self._aggregate(AllOf(), {"terms": terms}))
+
+    def _aggregate(self, condition: Condition, aggregation: Json) -> Json:
+        body = {"query": matching(condition), "size": 0, "aggs": {"found": aggregation}}
         reply = self._cluster.search(self._indexes.searchable(), body, quick=True)
-        return [bucket["doc_count"] for bucket in reply["aggregations"]["parts"]["buckets"]]
+        return dict(reply["aggregations"]["found"])
+
+    def warnings(self) -> list[str]:
+        if not self._indexes.outdated:
+            return []
+        return [
+            "the search index was made by an earlier version, and matches words less exactly: "
+            "run `storyloom reindex`"
+        ]
 
     def groups_like(self, phrases: Sequence[Phrase], kind: GroupKind, limit: int) -> list[str]:
         if not phrases:  # a `bool` with no clause would match everything

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
-from tantivy import DocAddress, Query, Searcher
+from tantivy import Query, Searcher
 
 from storyloom.errors import InputError
+from storyloom.model import StoredPage
 from storyloom.runtime.deadline import check_deadline
 from storyloom.store.embedded import queries
 from storyloom.store.embedded.index import group_id
@@ -19,24 +20,18 @@ from storyloom.store.matching import (
     Lookup,
     Order,
     bucket_counts,
+    count_groups,
+    in_headline,
     one_of_each,
 )
 from storyloom.store.protocol import CLUSTERING_JOB
+from storyloom.store.ranking import Groups, Hit, rank_groups
 
 # Tantivy cuts each segment's buckets short, and so miscounts, unless told to keep them all.
 _ALL = 2**31
+# The most groups that a segment offers to a round of the ranking, for each that it takes.
+_OFFERED = 8
 _HITS_PER_GROUP, _SMALL_GROUP = 3, 100
-
-
-class Hit(NamedTuple):
-    address: DocAddress
-    number: int
-    group: int
-    copy: int  # equal for hits that are to be shown as one
-    key: int
-
-
-Groups = dict[int, list[Hit]]
 
 
 def _terms(field: str, size: int = _ALL, segment_size: int = _ALL) -> dict[str, Any]:
@@ -57,18 +52,44 @@ class Finder:
         overview = self._overview(end + 1)
         if lookup.group_order == "size":
             ranked: Groups = {key: [] for key in bucket_counts(overview["groups"])}
+        elif lookup.weighs_groups:
+            ranked = rank_groups(self, end + 1)
         else:
             ranked = self._collapse(self._scored, self._field, end + 1, lookup.group_order)
         revisions = overview["revisions"]["buckets"]
+        total = sum(bucket["doc_count"] for bucket in revisions)
         return Found(
-            total=sum(bucket["doc_count"] for bucket in revisions),
+            total=total,
             unclustered=sum(bucket["doc_count"] for bucket in revisions if "from" in bucket),
             has_more=len(ranked) > end,
             days=bucket_counts(overview["days"]),
             sites=bucket_counts(overview.get("sites")),
             entities=bucket_counts(overview.get("entities")),
-            groups=self._describe(dict(list(ranked.items())[lookup.offset : end])),
+            groups=self._describe(dict(islice(ranked.items(), lookup.offset, end))),
+            group_count=count_groups(lookup, total, len(ranked), self._groups_of_several),
         )
+
+    def headline_count(self, without: list[int]) -> int:
+        return count(self._searcher, self._headlines(without))
+
+    def most_headlines(self, without: list[int], limit: int) -> list[int]:
+        request = {"groups": _terms(self._field, limit, _OFFERED * limit)}
+        return list(bucket_counts(self._aggregate(self._headlines(without), request)["groups"]))
+
+    def best(self, limit: int, within: list[int], without: list[int]) -> list[Hit]:
+        if within:
+            return self._best(self._within(within, self._scored), limit, "relevance")
+        rest = queries.without_keys(self._scored, self._field, without)
+        return self._best(rest, limit, "relevance")
+
+    def _headlines(self, without: list[int]) -> Query:
+        headlines = queries.matching(in_headline(self._lookup.condition))
+        return queries.without_keys(headlines, self._field, without)
+
+    def _groups_of_several(self, limit: int) -> dict[Any, int]:
+        request = _terms(self._field, limit)
+        request["terms"]["min_doc_count"] = 2
+        return bucket_counts(self._aggregate(self._matches, {"groups": request})["groups"])
 
     def best_groups(self, query: Query) -> list[str]:
         ranked = self._collapse(query, self._field, self._lookup.limit, "relevance")
@@ -106,10 +127,11 @@ class Finder:
         groups: Groups = {}
         limit = wanted * _HITS_PER_GROUP
         while True:
-            rest = queries.without_keys(query, field, list(groups)) if groups else query
+            rest = queries.without_keys(query, field, list(groups))
             hits = self._best(rest, limit, order)
             for hit in hits:
-                groups.setdefault(hit.group if field == self._field else hit.copy, []).append(hit)
+                key = hit.group if field == self._field else self._copy(hit)
+                groups.setdefault(key, []).append(hit)
             if len(groups) >= wanted or len(hits) < limit:
                 return groups
             limit *= 2
@@ -117,13 +139,18 @@ class Finder:
     def _best(self, query: Query, limit: int, order: Order) -> list[Hit]:
         check_deadline()
         found = self._searcher.search(query, limit, False, None if order == "relevance" else order)
-        addresses = [address for _, address in found.hits]
+        scores, addresses = map(list, zip(*hits, strict=True)) if (hits := found.hits) else ([], [])
         # Reading a column costs as much for one document as for hundreds.
-        fields = "number", self._field, self._copy_field, "id_key"
-        columns: dict[str, Any] = {
-            field: self._searcher.fast_field_values(field, addresses) for field in set(fields)
-        }
-        return list(map(Hit, addresses, *map(columns.__getitem__, fields)))
+        fields = self._field, "site_key", "reprint_of_key", "id_key"
+        columns: list[Any] = [self._searcher.fast_field_values(each, addresses) for each in fields]
+        return list(map(Hit._make, zip(scores, *columns, addresses, strict=True)))
+
+    def _copy(self, hit: Hit) -> int:
+        """Equal for the hits that are to be shown as one."""
+        return hit.copy if self._lookup.fold_reprints else hit.key
+
+    def _one_of_each(self, hits: list[Hit]) -> list[Hit]:
+        return one_of_each(hits, lambda hit: (hit.key, self._copy(hit)))
 
     def _describe(self, ranked: Groups) -> list[FoundGroup]:
         if not ranked:
@@ -132,19 +159,25 @@ class Finder:
         found = self._aggregate(self._within(ranked, self._matches), {"groups": request})
         buckets = {bucket["key"]: bucket for bucket in found["groups"]["buckets"]}
         self._complete(ranked, bucket_counts(found["groups"]))
-        shown = {key: _one_of_each(hits)[: self._lookup.hits] for key, hits in ranked.items()}
-        pages = self._pages.numbered([hit.number for hits in shown.values() for hit in hits])
+        shown = {key: self._one_of_each(hits)[: self._lookup.hits] for key, hits in ranked.items()}
+        pages = self._stored([hit for hits in shown.values() for hit in hits])
         return [
             FoundGroup(
                 self._id(hits),
                 buckets[key]["doc_count"],
                 bucket_counts(buckets[key]["days"]),
                 bucket_counts(buckets[key]["sites"]),
-                # A page may have been deleted since the index was last brought up to date.
-                [pages[hit.number] for hit in hits if hit.number in pages],
+                [pages[hit.key] for hit in hits if hit.key in pages],
             )
             for key, hits in shown.items()
         ]
+
+    def _stored(self, hits: list[Hit]) -> dict[int, StoredPage]:
+        """By key, less those deleted since the index was last brought up to date."""
+        addresses = [hit.address for hit in hits]
+        numbers: list[Any] = self._searcher.fast_field_values("number", addresses)
+        pages = self._pages.numbered(numbers)
+        return {hit.key: pages[n] for hit, n in zip(hits, numbers, strict=True) if n in pages}
 
     def _within(self, keys: Iterable[int], query: Query) -> Query:
         return queries.both(queries.with_keys(self._field, list(keys)), query)
@@ -155,7 +188,7 @@ class Finder:
         short = [
             key
             for key, hits in ranked.items()
-            if len(hits) < counts[key] and len(_one_of_each(hits)) < lookup.hits
+            if len(hits) < counts[key] and len(self._one_of_each(hits)) < lookup.hits
         ]
         small = [key for key in short if counts[key] <= _SMALL_GROUP]
         for key in short:
@@ -174,5 +207,13 @@ class Finder:
                 ranked[hit.group].append(hit)
 
 
-def _one_of_each(hits: list[Hit]) -> list[Hit]:
-    return one_of_each(hits, lambda hit: (hit.key, hit.copy))
+def count(searcher: Searcher, query: Query) -> int:
+    # Ordered by a column, the search computes no scores.
+    return int(searcher.search(query, 1, True, "newest").count)  # type: ignore[attr-defined]
+
+
+def columns(searcher: Searcher, query: Query, *fields: str) -> list[list[Any]]:
+    """These numbers of every match, oldest first."""
+    total = count(searcher, query)
+    addresses = [hit[1] for hit in searcher.search(query, total or 1, False, "oldest").hits]
+    return [searcher.fast_field_values(field, addresses) for field in fields]

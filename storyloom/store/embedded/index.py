@@ -16,7 +16,7 @@ from storyloom.model import GROUP_KINDS, StoredPage
 from storyloom.runtime.memory import release_freed_memory
 from storyloom.store.embedded.folder import is_locked, locked
 from storyloom.store.embedded.pages import Pages
-from storyloom.store.fields import layout, search_fields
+from storyloom.store.fields import group_key, layout, search_fields
 
 # Bytes of memory and threads. The small writer starts faster, and makes only one segment.
 _LARGE_WRITER, _SMALL_WRITER, _FEW_PAGES = (256_000_000, 2), (32_000_000, 1), 2000
@@ -35,7 +35,7 @@ def _schema() -> tantivy.Schema:
         builder.add_text_field(name, fast=True, tokenizer_name="raw", index_option="basic")
     for name in ("number", "id_key", *(f"{kind}_key" for kind in GROUP_KINDS)):
         builder.add_integer_field(name, indexed=True, fast=True)
-    for name in ("day", "newest", "oldest", "revision"):
+    for name in ("day", "newest", "oldest", "revision", "site_key"):
         builder.add_integer_field(name, fast=True)
     builder.add_bytes_field("groups", stored=True)
     return builder.build()
@@ -130,6 +130,8 @@ class SearchIndex:
         state = stored.state
         groups = "\0".join((state.id, state.story, state.topic, state.reprint_of)).encode()
         fields = search_fields(stored, self._config) | {"number": number, "groups": groups}
+        # Only numbers can be read from a column.
+        fields["site_key"] = group_key(stored.page.site) if stored.page.site else 0
         return tantivy.Document.from_dict(fields, SCHEMA)
 
 

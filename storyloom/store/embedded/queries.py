@@ -5,24 +5,35 @@ from collections.abc import Sequence
 from tantivy import FieldType, Occur, Query
 
 from storyloom.store.embedded.index import SCHEMA
-from storyloom.store.fields import group_key, phrase_field, tag_token
+from storyloom.store.fields import group_key, marks_field, phrase_field, tag_token
 from storyloom.store.matching import (
     AllOf,
     AnyOf,
+    AnyToken,
     Condition,
     Days,
     InGroup,
+    InStories,
     Lookup,
     Not,
     Phrase,
     Tag,
+    in_headline,
 )
+from storyloom.store.ranking import HEADLINE_BONUS
 
 
 def matching(condition: Condition) -> Query:
     match condition:
         case Phrase():
-            return _phrase(phrase_field(condition), condition)
+            return _phrase(condition)
+        case AnyToken(tokens, 0):
+            return Query.term_set_query(SCHEMA, "words", tokens)
+        case AnyToken(tokens, edits):
+            near = [Query.fuzzy_term_query(SCHEMA, "words", token, edits) for token in tokens]
+            return Query.disjunction_max_query(near)
+        case InStories(keys):
+            return _unscored(Query.term_set_query(SCHEMA, "story_key", keys))
         case Tag():
             return _unscored(Query.term_query(SCHEMA, "tags", tag_token(condition), "basic"))
         case InGroup(kind, group):
@@ -44,8 +55,13 @@ def matching(condition: Condition) -> Query:
 
 
 def scoring(matches: Query, lookup: Lookup, title_boost: float) -> Query:
-    bonuses = [Query.boost_query(_phrase("title", part), title_boost) for part in lookup.in_title]
+    bonuses = [
+        Query.boost_query(matching(in_headline(part)), title_boost) for part in lookup.in_title
+    ]
     bonuses += map(matching, lookup.preferred)
+    if lookup.weighs_groups:
+        headlines = matching(in_headline(lookup.condition))
+        bonuses.append(Query.const_score_query(headlines, HEADLINE_BONUS))
     return Query.boolean_query([(Occur.Must, matches), *((Occur.Should, q) for q in bonuses)])
 
 
@@ -63,14 +79,21 @@ def both(first: Query, second: Query) -> Query:
 
 
 def without_keys(query: Query, field: str, keys: list[int]) -> Query:
+    if not keys:
+        return query
     unwanted = Query.term_set_query(SCHEMA, field, keys)
     return Query.boolean_query([(Occur.Must, query), (Occur.MustNot, unwanted)])
 
 
-def _phrase(field: str, phrase: Phrase) -> Query:
+def _phrase(phrase: Phrase) -> Query:
+    field = phrase_field(phrase)
     if len(phrase.tokens) == 1:
-        return Query.term_query(SCHEMA, field, phrase.tokens[0], "freq")
-    return Query.phrase_query(SCHEMA, field, list(phrase.tokens))
+        query = Query.term_query(SCHEMA, field, phrase.tokens[0], "freq")
+    else:
+        query = Query.phrase_query(SCHEMA, field, list(phrase.tokens))
+    for mark in phrase.marks:
+        query = both(query, _unscored(Query.term_query(SCHEMA, marks_field(phrase), mark, "basic")))
+    return query
 
 
 def _unscored(query: Query) -> Query:

@@ -1,10 +1,10 @@
 """The parts of a data folder as one store."""
 
 import secrets
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 from tantivy import Query, Searcher
 
@@ -12,7 +12,7 @@ from storyloom.config import Config
 from storyloom.errors import StoreError
 from storyloom.model import GroupKind
 from storyloom.store.embedded.database import Database
-from storyloom.store.embedded.finder import Finder
+from storyloom.store.embedded.finder import Finder, columns, count
 from storyloom.store.embedded.folder import (
     DATABASE,
     INDEXES,
@@ -21,12 +21,20 @@ from storyloom.store.embedded.folder import (
     locked,
     prepare_folder,
 )
-from storyloom.store.embedded.index import Generations, Result, SearchIndex, index_errors
+from storyloom.store.embedded.index import SCHEMA, Generations, Result, SearchIndex, index_errors
 from storyloom.store.embedded.pages import Pages
 from storyloom.store.embedded.queries import both, matching, summed
 from storyloom.store.embedded.records import Records
 from storyloom.store.embedded.staging import StagedAnalyses
-from storyloom.store.matching import AllOf, Condition, Found, Lookup, Phrase
+from storyloom.store.matching import (
+    AllOf,
+    Condition,
+    Found,
+    InStories,
+    Lookup,
+    Phrase,
+    bucket_counts,
+)
 from storyloom.store.protocol import Fence, Outcome, Reanalyser
 
 
@@ -83,7 +91,7 @@ class EmbeddedStore:
     def counts(self, condition: Condition, parts: Sequence[Condition]) -> list[int]:
         matches = matching(condition)
         queries = [both(matching(part), matches) for part in parts]
-        return self._search(lambda searcher: [_count(searcher, query) for query in queries])
+        return self._search(lambda searcher: [count(searcher, query) for query in queries])
 
     def groups_like(self, phrases: Sequence[Phrase], kind: GroupKind, limit: int) -> list[str]:
         lookup = Lookup(AllOf(), group_by=kind, limit=limit)
@@ -92,13 +100,25 @@ class EmbeddedStore:
         )
 
     def matching_ids(self, condition: Condition) -> Iterator[str]:
-        def numbers(searcher: Searcher) -> list[Any]:
-            query = matching(condition)
-            total = _count(searcher, query)
-            hits = searcher.search(query, total, False, "oldest").hits if total else []
-            return searcher.fast_field_values("number", [hit[1] for hit in hits])
+        query = matching(condition)
+        return self._pages.ids(self._search(lambda searcher: columns(searcher, query, "number"))[0])
 
-        return self._pages.ids(self._search(numbers))
+    def stories_with_sites(self, condition: Condition, sites: int) -> InStories:
+        query = matching(condition)
+        found = self._search(lambda searcher: columns(searcher, query, "story_key", "site_key"))
+        counts = Counter(story for story, site in set(zip(*found, strict=True)) if site)
+        return InStories(tuple(story for story, number in counts.items() if number >= sites))
+
+    def names(self, pattern: str, limit: int) -> dict[str, int]:
+        query = Query.regex_query(SCHEMA, "entity", pattern)
+        terms = {"field": "entity", "include": pattern, "size": limit, "segment_size": 10 * limit}
+        found = self._search(
+            lambda searcher: searcher.aggregate(query, {"names": {"terms": terms}})
+        )
+        return bucket_counts(found["names"])
+
+    def warnings(self) -> list[str]:
+        return []  # an index of another layout is made anew when it is first used
 
     def rebuild(self, reanalyse: Reanalyser, fence: Fence) -> int:
         self._staged.clear()
@@ -134,8 +154,3 @@ class EmbeddedStore:
     def close(self) -> None:
         self._indexes.current = None
         self._database.close()
-
-
-def _count(searcher: Searcher, query: Query) -> int:
-    # Ordered by a column, the search computes no scores.
-    return int(searcher.search(query, 1, True, "newest").count)  # type: ignore[attr-defined]

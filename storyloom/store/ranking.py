@@ -1,0 +1,89 @@
+"""Order stories by how widely they were reported as being about the query.
+
+A story weighs about as much as the sites that have the query in a headline of their own. Copies,
+further pages of one site, and mentions in the text add a little. BM25 settles what is left.
+
+Weighing every match would be slow, so stories are ranked in rounds. A round takes the stories with
+the most headline matches, or when few of those are left, the stories of the best pages. The rounds
+do not depend on the page that was asked for, so paging shows each story once.
+"""
+
+from collections.abc import Sequence
+from math import log2
+from typing import Any, NamedTuple, Protocol
+
+from storyloom.runtime.deadline import check_deadline
+
+# Engines add this to the BM25 of a page whose headline matches, which sorts and marks such pages.
+HEADLINE_BONUS = 10_000
+# The size of the first round. Each further one is twice as large.
+_ROUND_GROUPS, _ROUND_PAGES, _PAGES_PER_GROUP = 25, 300, 80
+_MOST_PAGES = 10_000  # Elasticsearch returns no more at once
+_FURTHER_TEXTS, _COPIES, _MENTIONS, _BEST_PAGE = 0.5, 0.2, 0.2, 0.6
+
+
+class Hit(NamedTuple):
+    score: float
+    group: int
+    site: int  # 0 for none
+    copy: int  # equal for the pages that share one text
+    key: int
+    address: Any = None  # the engine's own
+
+
+Groups = dict[int, list[Hit]]
+
+
+class Matches(Protocol):
+    """One search on one engine. Groups are named by their keys."""
+
+    def headline_count(self, without: list[int]) -> int:
+        """The pages whose headline matches, outside these groups."""
+
+    def most_headlines(self, without: list[int], limit: int) -> list[int]:
+        """The other groups with the most such pages."""
+
+    def best(self, limit: int, within: list[int], without: list[int]) -> list[Hit]:
+        """The pages of the highest score; `within` these groups, if any are given."""
+
+
+def rank_groups(matches: Matches, wanted: int) -> Groups:
+    """At least the `wanted` best groups, if there are as many, each with its best hits."""
+    ranked: Groups = {}
+    scale = 1
+    while len(ranked) < wanted:
+        check_deadline()
+        seen, within, limit = list(ranked), [], min(scale * _ROUND_PAGES, _MOST_PAGES)
+        if matches.headline_count(seen) > limit:
+            within = matches.most_headlines(seen, scale * _ROUND_GROUPS)
+            limit = min(scale * _ROUND_GROUPS * _PAGES_PER_GROUP, _MOST_PAGES)
+        hits = matches.best(limit, within, seen)
+        ranked |= _by_weight(hits)
+        if not hits or (len(hits) < limit and not within):
+            break
+        scale *= 2
+    return ranked
+
+
+def _by_weight(hits: list[Hit]) -> Groups:
+    groups: Groups = {}
+    for hit in hits:
+        groups.setdefault(hit.group, []).append(hit)
+    top = max((own[0].score % HEADLINE_BONUS for own in groups.values()), default=0) or 1
+    return dict(sorted(groups.items(), key=lambda group: -_weight(group[1], top)))
+
+
+def _weight(hits: list[Hit], top_score: float) -> float:
+    relevance = hits[0].score % HEADLINE_BONUS / top_score
+    headlines = [hit for hit in hits if hit.score >= HEADLINE_BONUS]
+    mentions = log2(1 + _voices(hits[len(headlines) :]))
+    return _voices(headlines) + relevance * (_BEST_PAGE + _MENTIONS * mentions)
+
+
+def _voices(hits: Sequence[Hit]) -> float:
+    if len(hits) < 2:
+        return len(hits)
+    texts = len({hit.copy for hit in hits})
+    independent = min(texts, len({hit.site or hit.key for hit in hits}))
+    further = _FURTHER_TEXTS * log2(1 + texts - independent)
+    return independent + further + _COPIES * log2(1 + len(hits) - texts)
