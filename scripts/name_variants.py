@@ -11,6 +11,7 @@ Example = tuple[str, list[Span]]
 _LOWER_CASE_START = re.compile(
     r"(?<![\w'’])(?!(?:an?|the|of|in|on|to|for|and|at|by|as|or|with|from|al|de|bin)\b)[a-z]"
 )
+_SMALL_PLACE = re.compile("..[市县区镇乡村河江湖山岛湾港路街]")
 
 
 def english(titles: Sequence[Example], texts: Sequence[Example]) -> Iterator[Example]:
@@ -35,19 +36,23 @@ def english(titles: Sequence[Example], texts: Sequence[Example]) -> Iterator[Exa
 
 
 def chinese(titles: Sequence[Example], texts: Sequence[Example]) -> Iterator[Example]:
-    """Each passage that names people, with other people.
+    """Each passage that names people or small places, with other people and made-up places.
 
-    Many get two characters, because the segmenter joins such a name to the next word (赵婷夺).
+    Many people get two characters, because the segmenter joins those to the next word (赵婷夺).
+    A place keeps its ending, such as 县 or 河, so the tagger learns to trust that.
     """
     examples, rng = [*titles, *texts], random.Random(0)
-    people = {text[a:b] for text, names in examples for a, b, kind in names if kind == "person"}
-    two, three = (sorted(name for name in people if len(name) == size) for size in (2, 3))
-    choices = 3 * two + three
-    for example in examples:
-        if any(span.kind == "person" for span in example[1]):
-            yield _swapped(
-                example, lambda name, kind: rng.choice(choices) if kind == "person" else name
-            )
+    named = sorted({(text[a:b], kind) for text, names in examples for a, b, kind in names})
+    people = [name for name, kind in named if kind == "person" and len(name) <= 3]
+    people += 2 * [name for name in people if len(name) == 2]
+    stems = [name[:2] for name, kind in named if kind == "place" and _SMALL_PLACE.fullmatch(name)]
+
+    def replace(name: str, kind: str) -> str:
+        if kind == "place" and _SMALL_PLACE.fullmatch(name):
+            return rng.choice(stems)[0] + rng.choice(stems)[1] + name[2:]
+        return rng.choice(people) if kind == "person" else name
+
+    return (variant for each in examples if (variant := _swapped(each, replace))[0] != each[0])
 
 
 def _swapped(example: Example, replace: Callable[[str, str], str]) -> Example:
