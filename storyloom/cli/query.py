@@ -1,9 +1,11 @@
 """Commands that read from the store."""
 
+from functools import partial
 from typing import Any
 
 import click
 
+from storyloom.search.suggestions import for_a_reader
 from storyloom.toolkit.options import QUERY_SETTINGS, filter_options, joined_query
 from storyloom.toolkit.printing import print_group, print_result
 from storyloom.toolkit.terminal import (
@@ -29,14 +31,28 @@ from storyloom.toolkit.terminal import (
 @click.option("--hits", default=3, help="Pages shown a group.")
 @click.option("--facets", is_flag=True, help="Count the top sites and entities too.")
 @click.option("--fold/--no-fold", default=True, help="Show one of each set of reprints.")
+@click.option("--count-groups", is_flag=True, help="With --json: even of very many matches.")
+@click.option("--exact", is_flag=True, help="Mend no typo, and cut no question to its subject.")
 @json_option
 @pass_session
-def search(session: Session, /, words: tuple[str, ...], as_json: bool, **options: Any) -> None:
-    """Search for words, "phrases", -exclusions, a OR b, site:NAME. No query lists top stories."""
-    result = session.loom.search(joined_query(words), **options)
+def search(
+    session: Session, /, words: tuple[str, ...], exact: bool, as_json: bool, **options: Any
+) -> None:
+    """Search for words, "phrases", a OR b, NOT c, (brackets), title:WORD or site:NAME.
+
+    No query lists the top stories. With --json the search is always exact.
+    """
+    typed = joined_query(words)
+    options["count_groups"] |= not as_json
+    shown, result = for_a_reader(partial(session.loom.search, **options), typed, exact or as_json)
     if as_json:
         print_json(result)
     else:
+        if shown != typed:
+            click.echo(plain(f"Showing results for: {shown}"))
+            click.echo(plain(f"Add --exact to search for: {typed}"))
+        elif result.suggestion:
+            click.echo(plain(f"Did you mean: {result.suggestion}"))
         print_result(result, options["page"])
     if result.unclustered:
         waiting = counted(result.unclustered, "matching page")
@@ -90,4 +106,19 @@ def trending(session: Session, /, as_json: bool, **options: Any) -> None:
         print_group(story, found.time_zone)
 
 
-COMMANDS = (search, topic, trending)
+@click.command()
+@click.argument("words", metavar="START...", nargs=-1, required=True)
+@click.option("--size", default=8, help="How many names.")
+@json_option
+@pass_session
+def suggest(session: Session, /, words: tuple[str, ...], size: int, as_json: bool) -> None:
+    """Complete the name of a person, place or organisation."""
+    found = session.loom.suggest(" ".join(words), size=size)
+    if as_json:
+        print_json(found)
+        return
+    for each in found.names:
+        click.echo(plain(f"{each.count:7,}  {each.name}"))
+
+
+COMMANDS = (search, suggest, topic, trending)

@@ -1,8 +1,8 @@
 """A search as a person asks it: the exact reply, and a query that may say it better."""
 
 import time
+from collections.abc import Callable
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from storyloom.search.collection import Collection
@@ -18,14 +18,6 @@ _ENOUGH = 10
 _HARDLY_ANY = 2
 
 
-class Answer(Struct):
-    """What to show a reader."""
-
-    request: SearchRequest
-    result: SearchResult
-    instead_of: SearchRequest | None = None  # what was asked, if the suggestion was followed
-
-
 def search_and_suggest(searcher: Searcher, request: SearchRequest) -> SearchResult:
     start = time.perf_counter()
     result = searcher.search(request)
@@ -34,15 +26,19 @@ def search_and_suggest(searcher: Searcher, request: SearchRequest) -> SearchResu
     return result
 
 
-def answer(searcher: Searcher, request: SearchRequest, exact: bool = False) -> Answer:
-    """Follow the suggestion if the query finds hardly anything, or under half as much."""
-    result = search_and_suggest(searcher, request)
+def for_a_reader(
+    search: Callable[[str], SearchResult], q: str, exact: bool
+) -> tuple[str, SearchResult]:
+    """The query to show, and its result.
+
+    That is the suggestion, if `q` finds hardly anything or under half as much.
+    """
+    result = search(q)
     if result.suggestion and not exact:
-        better = replace(request, q=result.suggestion)
-        followed = searcher.search(better)
+        followed = search(result.suggestion)
         if result.total <= _HARDLY_ANY or 2 * result.total < followed.total:
-            return Answer(better, followed, request)
-    return Answer(request, result)
+            return result.suggestion, replace(followed, suggestion=None)
+    return q, result
 
 
 def _suggestion(searcher: Searcher, request: SearchRequest, total: int) -> str | None:
@@ -51,7 +47,7 @@ def _suggestion(searcher: Searcher, request: SearchRequest, total: int) -> str |
     questions, typed = Questions(collection, settings), visible(request.q).strip()
     subject = questions.subject(typed)
     text = subject or typed
-    if (collection.pages(subject) if subject else total) < _ENOUGH:
+    if (subject or total < _ENOUGH) and collection.pages(text) < _ENOUGH:
         text = Speller(collection, settings).respelled(text)
     if subject:
         text = questions.answerable(text)

@@ -49,7 +49,7 @@ def read_query(text: str, is_field: Callable[[str], bool]) -> Bracket:
 
     def bracket(inherited: str | None, depth: int) -> Bracket:
         if depth > MAX_NESTING:
-            raise InputError(f"the query's brackets are nested more than {MAX_NESTING} deep")
+            raise InputError(f"the brackets in `q` are nested more than {MAX_NESTING} deep")
         clauses: list[list[Term | Bracket]] = []
         joining = negated = False
         for piece in pieces:

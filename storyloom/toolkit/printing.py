@@ -13,7 +13,9 @@ from storyloom.toolkit.terminal import counted, plain
 
 def print_result(result: SearchResult, page: int) -> None:
     undated = f", {result.undated:,} undated" if result.undated else ""
-    click.echo(counted(result.total, "page") + undated)
+    several = result.group_count not in (None, result.total)
+    groups = f" in {counted(result.group_count or 0, 'group')}" if several else ""
+    click.echo(counted(result.total, "page") + groups + undated)
     for facet in (result.facets.sites, result.facets.entities):
         if facet:
             click.echo(plain(", ".join(f"{astuple(item)[0]} {item.count}" for item in facet)))

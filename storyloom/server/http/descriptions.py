@@ -21,7 +21,8 @@ ERRORS = {
 }
 
 PARAMETERS = {
-    "q": 'Words, "phrases", -exclusions, a OR b, site:NAME, entity:NAME, from:DAY, to:DAY.',
+    "q": 'Words, "phrases", a OR b, NOT c, (brackets), title:WORD, site:NAME, entity:NAME, '
+    "from:DAY, to:DAY. For suggest, the start of a name.",
     "from": "The first day. Undated pages are then left out.",
     "to": "The last day, which may not be before `from`.",
     "site": "A site's name; where it can be repeated, any of them.",
@@ -29,6 +30,8 @@ PARAMETERS = {
     "lang": "A language code, such as zh or en.",
     "story": "Only the pages of the story with this id.",
     "topic": "Only the pages of the topic with this id.",
+    "min_sites": "Only stories whose pages that match `q` are from at least this many sites.",
+    "count_groups": "Give `group_count` even if more than 2,000 pages match.",
     "group": "What to group pages by; `none` gives groups of one.",
     "sort": "The order of the results; `size` puts those with most pages first.",
     "page": "Which page of results, from 1.",

@@ -4,11 +4,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import tzinfo
 from functools import partial
 from itertools import groupby
+from math import ceil
 from typing import Annotated
 
 from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 from msgspec import Meta
+from msgspec.structs import replace
+from werkzeug.datastructures import ImmutableMultiDict
 
 from storyloom.api import Storyloom
 from storyloom.errors import InputError, NotFoundError
@@ -26,6 +29,7 @@ from storyloom.search.request import (
 from storyloom.search.results import GroupSummary, Hit
 from storyloom.search.searcher import Searcher
 from storyloom.search.snippets import Highlighter
+from storyloom.search.suggestions import for_a_reader, search_and_suggest
 from storyloom.search.topics import topic_detail
 from storyloom.search.trending import trending
 from storyloom.server.web.choices import period_choices, site_choices
@@ -50,6 +54,8 @@ class SearchView(SearchRequest, kw_only=True):
     size: _Size = 10
     hits: Annotated[int, Meta(ge=1, le=10)] = 3
     facets: bool = True
+    count_groups: bool = True
+    exact: bool = False  # do not follow the suggestion
 
 
 class StoryView(StoryRequest, kw_only=True):
@@ -107,14 +113,24 @@ def news_pages(pages: Blueprint, loom: Storyloom) -> None:
     @pages.get("/search")
     @forgiving
     def search() -> ResponseReturnValue:
-        query = parameters(SearchView, pass_unknown=True)
-        names, result = names_of(query), searcher().search(query)
+        asked = parameters(SearchView, pass_unknown=True)
+        names = names_of(asked)
+        shown, result = for_a_reader(
+            lambda q: search_and_suggest(searcher(), replace(asked, q=q)), asked.q, asked.exact
+        )
+        query = replace(asked, q=shown)
+        # Every link must lead on from the query that is shown, since that was counted.
+        if shown != asked.q or result.suggestion:
+            args = request.args.to_dict(flat=False) | {"q": [shown], "exact": ["true"]}
+            request.args = ImmutableMultiDict(args)
         check_page(query.page, result.groups)
         highlighter = Highlighter(loom.searcher.parser.parse(Filters(q=query.q)).wanted, 0)
         return render_template(
             "search.html",
             query=query,
+            instead_of=asked.q if shown != asked.q else None,
             result=result,
+            last_page=min(ceil((result.group_count or 0) / query.size), MAX_DEPTH // query.size),
             names=names,
             sites=site_choices(searcher(), query, result),
             periods=period_choices(searcher(), query, result),
