@@ -3,9 +3,10 @@
 One event loop reads each request whole before a thread sees it, and sends the reply from a buffer
 after the thread is done. Large bodies and replies wait in temporary files. This module adds what
 Waitress lacks: a body limit for each route, errors in JSON, and making room when it is full.
-"""
 
-# mypy: disable-error-code="import-untyped"
+Gunicorn's threaded worker and Cheroot stall on eight unfinished headers, bodies or downloads, and
+Granian on the last two.
+"""
 
 import copy
 import resource

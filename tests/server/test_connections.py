@@ -76,9 +76,11 @@ def bare_server(app):
     stop = threading.Event()
     with socket.create_server(("127.0.0.1", 0)) as listener:
         server = connections.HttpServer(app, listener, 1, "", lambda method, path: 100)
-        threading.Thread(target=server.run, args=(lambda: not stop.is_set(),), daemon=True).start()
+        loop = threading.Thread(target=server.run, args=(lambda: not stop.is_set(),), daemon=True)
+        loop.start()
         yield listener.getsockname()[1], stop
         stop.set()
+        loop.join()
 
 
 def test_unread_replies_cannot_fill_the_disk(monkeypatch):
