@@ -31,7 +31,9 @@ class _Worker(Worker):  # type: ignore[misc]
     """Gunicorn's own workers read and write in their threads, which a slow client can hold."""
 
     def run(self) -> None:
-        logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns of any that waits
+        logging.getLogger("waitress.queue").setLevel(
+            logging.ERROR
+        )  # it warns of each queued request
         prefix, limit = os.environ.get("SCRIPT_NAME", ""), partial(body_limit, self.wsgi)
         server = HttpServer(self._respond, self.sockets[0].sock, self.cfg.threads, prefix, limit)
         server.run(self._goes_on)
@@ -80,7 +82,7 @@ class _Server(BaseApplication):  # type: ignore[misc]
                 schedule.stop()
 
     def load(self) -> Flask:
-        """Runs in each worker, after the fork: no connection or lock may cross one."""
+        """Runs in each worker, after the fork, since connections and locks cannot be inherited."""
         loom = Storyloom(config=self._config)
         with suppress(StoreError):
             loom.search("预热词典 warm", size=1)  # so that no caller waits for the dictionaries

@@ -39,7 +39,7 @@ class StatusCollector(Collector):
         success, failed, running = (
             GaugeMetricFamily(
                 f"storyloom_job_{name}", meaning, labels=["plugin"]
-            )  # `job` is Prometheus's own
+            )  # Prometheus reserves the label `job`
             for name, meaning in (
                 ("last_success_timestamp_seconds", "When the job last ended well; 0 if never."),
                 ("failed", "1 if its last run failed."),

@@ -51,7 +51,7 @@ def check_access(settings: ServerSettings) -> None:
 
 
 def _grants(wanted: Level, settings: ServerSettings) -> list[Level]:
-    """A browser sends cookies and passwords unasked, so those never open the admin API.
+    """A browser adds cookies and passwords to any request, so the admin API accepts neither.
 
     The admin pages take the cookie, because each of their forms is checked against forgery.
     """

@@ -13,7 +13,7 @@ from storyloom.toolkit.routes import Operation
 
 
 def operations(app: Flask) -> dict[str, Operation]:
-    """By endpoint."""
+    """The operation of each typed view, by its endpoint."""
     views = app.view_functions.items()
     return {name: found for name, view in views if (found := getattr(view, "operation", None))}
 

@@ -72,7 +72,7 @@ class TemplatingApp(Flask):
 
     @property
     def jinja_env(self) -> Environment:
-        """One for each language, so that no filter has to look the language up."""
+        """The environment of the request's language, whose filters already know that language."""
         if not has_request_context():
             return self._untranslated
         accepted = request.headers.get("Accept-Language", "")
@@ -114,7 +114,7 @@ class TemplatingApp(Flask):
     def _page_values(self) -> dict[str, Any]:
         args, root = request.args, request.script_root
         pairs = (pair for pair in args.items(multi=True) if pair[0] not in _PREFERENCES)
-        # After a form, or at an unknown address, there is no view to come back to.
+        # The reply to a form or to an unknown address cannot be linked to, so `here` is home.
         returnable = request.method != "POST" and request.endpoint
         return {
             "links": Links(root),

@@ -16,7 +16,7 @@ from storyloom.model import BARE_DAY_LENGTH
 
 LANGUAGES = {"en": "English", "zh": "中文"}
 _HAN = re.compile("[\u3400-\u9fff]")
-# Typed, or text equal to some cached Markup would be taken for markup too.
+# Without `typed`, plain text that equals a cached Markup would go unescaped.
 _remembered = lru_cache(maxsize=20_000, typed=True)
 
 
@@ -37,7 +37,7 @@ DATE_PATTERNS = {
 
 
 def language_of(text: str) -> str:
-    """Browsers and screen readers need it to choose a font and a voice."""
+    """For the `lang` attribute, by which browsers choose a font and screen readers a voice."""
     return "zh" if _HAN.search(text) else "en"
 
 
@@ -73,7 +73,7 @@ class Wording:
 
 
 def day_and_clock(when: str | datetime | None, zone: tzinfo) -> tuple[str, str]:
-    """Each is empty where it is not known."""
+    """The day and the time of day in the zone. Either is empty if it is not known."""
     if isinstance(when, str) and len(when) > BARE_DAY_LENGTH:
         when = datetime.fromisoformat(when)
     if not isinstance(when, datetime):
