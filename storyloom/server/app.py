@@ -11,7 +11,7 @@ from storyloom.api import Storyloom
 from storyloom.jobs.registry import blamed
 from storyloom.server.api.admin import admin_api
 from storyloom.server.api.atom import atom_api
-from storyloom.server.api.downloads import download_api
+from storyloom.server.api.downloads import Downloads, download_api
 from storyloom.server.api.monitoring import monitoring
 from storyloom.server.api.search import search_api
 from storyloom.server.http.access import check_access
@@ -55,15 +55,16 @@ def create_app(loom: Storyloom | None = None) -> Flask:
             for origin in origins
         ]
         CORS(app, resources="/api/*", origins=exact, always_send=False)
-    for routes in (search_api, atom_api, download_api):
-        app.register_blueprint(routes(loom))
+    downloads = Downloads(loom)
+    for blueprint in (search_api(loom), atom_api(loom), download_api(downloads)):
+        app.register_blueprint(blueprint)
     for plugin, blueprint in loom.registry.call("register_routes", Blueprint, loom=loom):
         with blamed(f"plugin `{plugin}`"):
             app.register_blueprint(blueprint)
     for routes in (admin_api, monitoring):
         app.register_blueprint(routes(loom))
     app.register_blueprint(reference(app, settings))
-    add_front_end(app, loom)
+    add_front_end(app, loom, downloads)
     serve_typed_views(app)
     limit_views(app, settings)
 

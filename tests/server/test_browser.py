@@ -1,69 +1,22 @@
-"""Walk the pages in headless Chromium. A console error, a dialog or a foreign request fails."""
+"""Walk the pages in headless Chromium."""
 
-import os
 import re
-import shutil
-from functools import partial
 from urllib.parse import quote
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from storyloom.scheduler import do_tasks
 from tests.newsroom import HOSTILE_ID, HOSTILE_SITE, MARKUP, TOKEN, newsroom, serving
 from tests.server.tls_proxy import tls_proxy
 
-_NAMES = ("chromium", "chromium-browser", "google-chrome")
 _INJECTED = "main img, main script, #injected, [onerror], [onfocus], a[href^='javascript' i]"
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def launch():
-    path = os.environ.get("TEST_CHROMIUM") or next(filter(None, map(shutil.which, _NAMES)), None)
-    if not path:
-        missing = pytest.fail if os.environ.get("CI_REQUIRE_SERVICES") else pytest.skip
-        missing("no Chromium: run .ci/install-browser, or name one in TEST_CHROMIUM")
-    with sync_playwright() as playwright:
-        yield partial(playwright.chromium.launch, executable_path=path, args=["--disable-quic"])
-
-
-@pytest.fixture(scope="module")
-def browser(launch):
-    return launch()
 
 
 @pytest.fixture(scope="module")
 def http(browser, tmp_path_factory):
     with newsroom(tmp_path_factory.mktemp("browser")) as http:
         yield http
-
-
-@pytest.fixture
-def page(browser, http):
-    faults = []
-
-    def on_console(message):
-        if message.type in ("error", "warning"):
-            faults.append(message.text)
-
-    def on_dialog(dialog):
-        if dialog.type != "confirm":
-            faults.append(f"a dialog: {dialog.message}")
-        dialog.accept()
-
-    def on_foreign_request(route):
-        faults.append(f"a request for {route.request.url}")
-        route.abort()
-
-    with browser.new_context(base_url=http.url, locale="en-GB") as context:
-        context.route(re.compile(f"^(?!{re.escape(http.url)}/)"), on_foreign_request)
-        page = context.new_page()
-        page.on("console", on_console)
-        page.on("pageerror", faults.append)
-        page.on("dialog", on_dialog)
-        yield page
-    assert not faults
 
 
 def arrive(page, path):

@@ -4,9 +4,12 @@ from flask import Blueprint, Flask, Response, render_template, request
 from flask_wtf.csrf import CSRFProtect
 
 from storyloom.api import Storyloom
+from storyloom.server.api.downloads import Downloads
 from storyloom.server.http.access import WEB_BLUEPRINT
 from storyloom.server.http.replies import explain
 from storyloom.server.web.admin import admin_pages
+from storyloom.server.web.downloads import download_pages
+from storyloom.server.web.mistakes import forgiving, without_trailing_slash
 from storyloom.server.web.news import news_pages
 from storyloom.server.web.rendering import finish_page
 from storyloom.server.web.sign_in import ask_to_sign_in, sign_in_pages
@@ -15,7 +18,7 @@ from storyloom.toolkit.routes import needs
 _MAX_FORM_BYTES = 100_000
 
 
-def add_front_end(app: Flask, loom: Storyloom) -> None:
+def add_front_end(app: Flask, loom: Storyloom, downloads: Downloads) -> None:
     app.config.update(
         WTF_CSRF_CHECK_DEFAULT=False,  # only pages need it: no API write accepts a cookie
         WTF_CSRF_TIME_LIMIT=None,  # a form lasts as long as its session
@@ -41,9 +44,13 @@ def add_front_end(app: Flask, loom: Storyloom) -> None:
 
     for add_pages in (news_pages, sign_in_pages, admin_pages):
         add_pages(pages, loom)
+    download_pages(pages, loom, downloads)
     for _, blueprint in loom.registry.call("register_pages", Blueprint, loom=loom):
         pages.register_blueprint(blueprint)
     app.register_blueprint(pages)
+    for endpoint, view in app.view_functions.items():
+        if endpoint.startswith(f"{WEB_BLUEPRINT}."):
+            app.view_functions[endpoint] = forgiving(view)
 
 
 def wants_page() -> bool:
@@ -56,4 +63,6 @@ def error_page(error: Exception) -> Response:
     failure, headers = explain(error)
     if failure.status == 401:
         return ask_to_sign_in()
+    if failure.status == 404 and (moved := without_trailing_slash()):
+        return moved
     return Response(render_template("error.html", failure=failure), failure.status, headers)

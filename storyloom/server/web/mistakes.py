@@ -6,11 +6,12 @@ them, so every page gets this, a plugin's too.
 
 import re
 from collections.abc import Callable, Sequence
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from flask import Response, current_app, g, request
+from flask import Response, current_app, g, request, url_for
 from werkzeug.datastructures import ImmutableMultiDict
+from werkzeug.exceptions import HTTPException
 
 from storyloom.errors import InputError
 from storyloom.toolkit.requests import redirect_to
@@ -18,6 +19,7 @@ from storyloom.toolkit.requests import redirect_to
 _NAMED = re.compile(r"`([^`\[]+)(?:\[\w*\.*\])?`")
 _DAY_TERM = re.compile(r"(?:from|to):(.*)", re.DOTALL)
 _MOST_MISTAKES = 8
+_NOTE = b'id="mistakes"'  # in base.html
 Kind: TypeAlias = Literal["day", "order", "month", "page", "story", "topic", "other"]
 
 
@@ -31,25 +33,38 @@ def check_page(page: int, listed: Sequence[object]) -> None:
         raise InputError("`page` is past the end")
 
 
-def forgiving(view: Callable[..., Any]) -> Callable[..., Response]:
+def forgiving(view: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(view)
-    def respond(**arguments: object) -> Response:
+    def respond(**arguments: object) -> Any:
         g.typed, g.mistakes = request.args.get("q", ""), []
-        while True:
-            try:
-                response = current_app.make_response(view(**arguments))
-                break
-            except InputError as error:
-                if len(g.mistakes) == _MOST_MISTAKES or not (mistake := _leave_out(str(error))):
-                    g.mistakes = []
-                    raise
-                g.mistakes.append(mistake)
-        # A list may have become shorter since the link to its last page was made.
+        try:
+            return view(**arguments)
+        except InputError as error:
+            if request.method != "POST" and (page := _retry(partial(view, **arguments), error)):
+                return page
+            g.mistakes = []
+            raise
+
+    return respond
+
+
+def _retry(view: Callable[[], Any], error: InputError) -> Response | None:
+    while len(g.mistakes) < _MOST_MISTAKES and (mistake := _leave_out(str(error))):
+        g.mistakes.append(mistake)
+        try:
+            response = current_app.make_response(view())
+        except InputError as further:
+            error = further
+            continue
+        # A reply that does not name the mistakes, such as a file, would pass for what was asked.
+        if response.status_code != 303 and (response.is_streamed or _NOTE not in response.data):
+            response.close()
+            return None
+        # A page past the end is no error: a list can shrink after a link to it was made.
         if response.status_code == 200 and any(each.kind != "page" for each in g.mistakes):
             response.status_code = 400
         return response
-
-    return respond
+    return None
 
 
 def _leave_out(message: str) -> Mistake | None:
@@ -82,6 +97,18 @@ def _kind(names: list[str]) -> Kind:
         case [("month" | "story" | "topic") as name]:
             return name
     return "other"
+
+
+def without_trailing_slash() -> Response | None:
+    """For an address that was not found. An id may end in a slash, so this comes second."""
+    path = request.path.rstrip("/")
+    if request.method == "POST" or path in ("", request.path):
+        return None
+    try:
+        endpoint, values = current_app.url_map.bind("").match(path)
+    except HTTPException:
+        return None
+    return moved_to(url_for(endpoint, **values))
 
 
 def moved_to(address: str) -> Response:

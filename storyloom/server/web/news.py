@@ -34,7 +34,7 @@ from storyloom.search.topics import topic_detail
 from storyloom.search.trending import trending
 from storyloom.server.web.choices import period_choices, site_choices
 from storyloom.server.web.copies import copies_of
-from storyloom.server.web.mistakes import check_page, forgiving, moved_to
+from storyloom.server.web.mistakes import check_page, moved_to
 from storyloom.server.web.wording import day_and_clock
 from storyloom.store.groups import read_groups
 from storyloom.text.sites import SiteNamer
@@ -91,7 +91,6 @@ def news_pages(pages: Blueprint, loom: Storyloom) -> None:
     pages.add_app_template_global(partial(copies_of, loom.store), "copies_of")
 
     @pages.get("/")
-    @forgiving
     def home() -> ResponseReturnValue:
         query = parameters(HomeView, pass_unknown=True)
         found = trending(searcher(), query)
@@ -111,7 +110,6 @@ def news_pages(pages: Blueprint, loom: Storyloom) -> None:
         )
 
     @pages.get("/search")
-    @forgiving
     def search() -> ResponseReturnValue:
         asked = parameters(SearchView, pass_unknown=True)
         names = names_of(asked)
@@ -141,7 +139,6 @@ def news_pages(pages: Blueprint, loom: Storyloom) -> None:
         )
 
     @pages.get("/story/<id:story_id>")
-    @forgiving
     def story(story_id: str) -> ResponseReturnValue:
         query = parameters(StoryView, pass_unknown=True)
         found = story_detail(searcher(), story_id, query)
@@ -160,7 +157,6 @@ def news_pages(pages: Blueprint, loom: Storyloom) -> None:
         )
 
     @pages.get("/topic/<id:topic_id>")
-    @forgiving
     def topic(topic_id: str) -> ResponseReturnValue:
         query = parameters(TopicView, pass_unknown=True)
         found = topic_detail(searcher(), topic_id, query)
@@ -170,7 +166,6 @@ def news_pages(pages: Blueprint, loom: Storyloom) -> None:
         return render_template("topic.html", query=query, topic=found)
 
     @pages.get("/site/<id:name>")
-    @forgiving
     def site(name: str) -> ResponseReturnValue:
         latest = searcher().search(
             SearchRequest(site=[name], sort="newest", size=_SITE_STORIES, hits=1, facets=True)
