@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, wait
 from functools import cache, partial
+from tempfile import TemporaryDirectory
 from typing import Self, TypeVar
 
 from storyloom.errors import BusyError, PluginError
@@ -39,6 +40,7 @@ class WorkerPool:
     def __exit__(self, *error: object) -> None:
         if self._executor:
             self._executor.shutdown()
+            self._scratch.cleanup()
 
     def submit(self, work: Callable[[], T], characters: float = math.inf) -> Callable[[], T]:
         """Start picklable work that costs as much as analysing so many `characters`.
@@ -75,8 +77,9 @@ class WorkerPool:
     def _kill(self) -> None:
         with self._starting:
             executor, self._executor = self._executor, None
-        if executor:
-            executor.shutdown(wait=False, kill_workers=True)  # type: ignore[call-arg]
+            if executor:
+                executor.shutdown(kill_workers=True)  # type: ignore[call-arg]
+                self._scratch.cleanup()
 
     def _started(self) -> Executor:
         # Unlike multiprocessing, loky neither forks (a fork inherits our locks) nor runs the
@@ -88,12 +91,14 @@ class WorkerPool:
         with self._starting:
             if self._executor is None:
                 resource_tracker.ensure_running()  # now, since starting it unblocks Ctrl-C
+                # For the workers' temporary files, which a killed one cannot remove itself.
+                self._scratch: TemporaryDirectory[str] = TemporaryDirectory(prefix="storyloom-")
                 self._executor = ProcessPoolExecutor(
                     self.workers,
                     timeout=_IDLE_SECONDS,
                     initializer=_start_worker,
                     initargs=(os.getpid(), _NICENESS if self._background else 0),
-                    env={"OPENBLAS_NUM_THREADS": "1"},
+                    env={"OPENBLAS_NUM_THREADS": "1", "TMPDIR": self._scratch.name},
                 )
             return self._executor
 

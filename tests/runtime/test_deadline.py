@@ -1,5 +1,7 @@
 import os
+import tempfile
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -27,8 +29,9 @@ def test_only_slow_work_needs_a_slot(monkeypatch):
 
 def test_an_overdue_task_is_killed_and_the_pool_goes_on():
     with WorkerPool(1, "under test", background=True) as pool:
-        worker = pool.run(os.getpid)
+        worker, left = pool.run(os.getpid), pool.run(tempfile.mkdtemp)
         with Deadline(60, 0.3, Limiter(1, "busy")).applied(), pytest.raises(DeadlineError):
             pool.run(time.sleep, 600)
         eventually(lambda: not psutil.pid_exists(worker))
+        assert not Path(left).exists()
         assert pool.run(os.getpid) != worker

@@ -38,7 +38,8 @@ def test_http_the_command_line_and_python_agree(http, sample, cli):
 def test_stories_and_pages(http):
     assert http.url.startswith("http://127.0.0.1:")
     assert http.get("/healthz") == {"status": "ok"}
-    group = http.get("/api/search", q="颱風")["groups"][0]
+    group = http.get("/api/search", q="台风")["groups"][0]
+    assert http.get("/api/search", q="颱風")["groups"][0]["id"] == group["id"]
     story = http.get(f"/api/stories/{group['id']}", size=2)
     assert (story["label"], story["total"], story["has_more"]) == (
         group["label"],
