@@ -16,7 +16,7 @@ from storyloom.text.scripts import simplify
 
 _CANDIDATE_TERMS = 20
 # Keywords are sought in this many of a group's pages, and a topic's name in this many.
-_KEYWORD_PAGES, _NAME_PAGES = 12, 100
+_KEYWORD_PAGES, _NAME_PAGES = 12, 200
 # A label stays while it has this share of the best headline's merit.
 _STAYING_MERIT = 0.75
 # The other script's best headline serves if it has this share of the best one's merit.
@@ -64,7 +64,9 @@ def describe_groups(
         group.entities = names[:SHOWN_KEYWORDS]
         group.keywords = [keyword.text for keyword in islice(finder, SHOWN_KEYWORDS)]
         if group.id in named:
-            finder = PhraseFinder(lasting, *_texts(corpus, pages, script, _NAME_PAGES), names)
+            finder = PhraseFinder(
+                lasting, *_texts(corpus, sorted(pages), script, _NAME_PAGES), names
+            )
             if name := topic_name(finder, before.label if before else ""):
                 group.label, group.labels = name, {}
         yield number, group

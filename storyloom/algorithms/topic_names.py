@@ -1,5 +1,6 @@
 """Name a topic by the words that its stories keep using."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 
@@ -23,9 +24,12 @@ _CANDIDATE_TERMS, _CANDIDATES = 20, 8
 _LEAD_WEIGHT = 0.3
 # A partner scores by the headlines that it shares with the best phrase, and more by standing
 # beside it. Those further down the list, and those of the same kind, score less.
-_ADJACENT_WEIGHT, _RANK_DECAY, _SAME_KIND = 2, 0.82, 0.5
-_LEAST_SCORE, _LEAST_SCORE_AFTER_PHRASE = 0.04, 0.3
+_ADJACENT_WEIGHT, _RANK_DECAY, _SAME_KIND = 3, 0.82, 0.5
+_LEAST_SCORE, _LEAST_SCORE_AFTER_PHRASE, _LEAST_SCORE_OF_NAMES = 0.04, 0.3, 0.25
 _WHOLE_CHINESE_PHRASE = 4
+_NOT_NOUN = 0.3
+_BEFORE_NOUN = re.compile(r"(?:\b(?:the|an?|his|her|its|their|of|on|over|for|in)|['’]s) $")
+_AFTER_NOUN = re.compile(r"[.,;:\n]| (?:of|in|on|at|to|for|from|and|as|that|is|was|has|after)\b")
 _AND = {"simplified": "与", "traditional": "與", None: " and "}
 
 
@@ -71,7 +75,8 @@ def topic_name(finder: PhraseFinder, former: str = "") -> str:
         adjacent = [pair for pair, gap in zip(pairs, gaps, strict=True) if gap <= 1]
         score = (len(pairs) + _ADJACENT_WEIGHT * len(adjacent)) / len(own) * _RANK_DECAY**rank
         score *= _SAME_KIND if phrase.is_name == first.is_name else 1
-        if score > least:
+        score *= 1 if _may_be_noun(finder.text, phrase) else _NOT_NOUN
+        if score > max(least, _LEAST_SCORE_OF_NAMES * (first.is_name and phrase.is_name)):
             least, name = score, _paired(first, phrase, pairs, adjacent)
     return name[0].upper() + name[1:] if name.partition(" ")[0].islower() else name
 
@@ -80,6 +85,18 @@ def _in_headlines(finder: PhraseFinder, phrase: Keyword) -> dict[int, Span]:
     """By the place at which each headline starts."""
     spans = [span for span in phrase.spans if span[0] < finder.prose_start]
     return {finder.text.rfind("\n", 0, span[0]): span for span in reversed(spans)}
+
+
+def _may_be_noun(text: str, phrase: Keyword) -> bool:
+    """A lone English word must once stand as a noun does. "Warns" or "presidential" never do."""
+    if phrase.is_name or " " in phrase.text or not phrase.text.isascii():
+        return True
+    return any(
+        text[start:end] == phrase.text
+        and _BEFORE_NOUN.search(text, max(0, start - 8), start)
+        and _AFTER_NOUN.match(text, end)
+        for start, end in phrase.spans
+    )
 
 
 def _is_made_of(name: str, parts: list[str]) -> bool:

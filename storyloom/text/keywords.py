@@ -89,16 +89,19 @@ class PhraseFinder:
             is_chinese = _is_chinese[term]
             if term in used or is_filler(term):
                 continue
-            if is_chinese and any(term in shown or shown in term for shown in chinese):
+            if is_chinese and _overlaps(term, chinese):
                 continue
             if not (spans := self._find(term)):
                 # The pages may write a synonym. A stem is no word, unless it is a name too.
                 if is_chinese or term in self._names:
                     yield Keyword(self._names.get(term, term), term, term in self._names, [])
                 continue
+            if chinese and not is_chinese and 2 * len(spans) < self._pages:
+                continue  # mostly a part of some name's own spelling
             whole, terms = self._name(term, spans) or self._phrase(term, spans, used)
-            if used.isdisjoint(terms):
-                text, folded = self._written(whole), self._folded[slice(*whole[0])]
+            folded = self._folded[slice(*whole[0])]
+            if used.isdisjoint(terms) and not _overlaps(folded, chinese):
+                text = self._written(whole)
                 if is_chinese:
                     chinese.append(folded)
                 elif text.istitle():
@@ -185,7 +188,7 @@ class PhraseFinder:
             elif len(written) > _LONGEST_CHINESE_PHRASE or {word, terms[0]} <= self._names.keys():
                 continue
             # The rest of a name, or a last character that the segmenter cut off.
-            if is_bound and (len(word) == 1 or written.istitle()):
+            if is_bound and (len(word) == 1 or written.split()[-1].istitle()):
                 return word, longer
             is_free = len(word) > 1 and word not in used
             if is_free and len(longer) >= _SHARE_OF_NEIGHBOUR * len(self._find(word)):
@@ -257,6 +260,10 @@ def page_keywords(page: AnalysedPage) -> Iterator[tuple[str, int]]:
     terms = [term for term, _ in counts.most_common()]
     finder = PhraseFinder(terms, [page.clean_title], [page.clean_text[:_LONGEST_LEAD]], names)
     return ((keyword.text, counts[keyword.term]) for keyword in finder)
+
+
+def _overlaps(word: str, shown: list[str]) -> bool:
+    return any(word in other or other in word for other in shown)
 
 
 def _binds(character: str) -> bool:

@@ -87,6 +87,8 @@ def test_credits_go_and_the_agency_is_kept(text, credit):
         (f"东岬港的渔船\n{ZH}", "东岬港的渔船"),
         (f"{ZH}\n资料图片：东岬港的渔船。REUTERS/Jo Park", "资料图片：东岬港的渔船。"),
         (f"Tugs at the quay. (Jo Park/Getty Images)\n\n{EN}", "Tugs at the quay."),
+        (f"Monday, March 2, 2026; 4:37 PM {EN}", "Monday, March 2, 2026; 4:37 PM"),
+        (f"Mon Mar 2, 2026 6:11am EDT HALDEN (Reuters) - {EN}", "Mon Mar 2, 2026 6:11am EDT"),
         (f"ESKMOOR, Ore. -- {EN}", "ESKMOOR, Ore."),
         (f"{EN}\nRelated: Tugs at the quay", "Related: Tugs at the quay"),
     ],

@@ -28,7 +28,7 @@ class Forms(NamedTuple):
     """
 
     prepare: Callable[[str], str]
-    #: Opens the news. A named group is a place, which stays searchable unless an agency filed.
+    #: Opens the news. A named group, such as a place, stays searchable unless an agency filed.
     dateline: re.Pattern[str]
     #: The whole line is a byline, a credit, a notice or a button.
     furniture: re.Pattern[str]
@@ -122,6 +122,9 @@ ENGLISH = Forms(
         rf"(?:{_MONTH} \d{{1,2}},? (?:\d{{4}} )?)?"
         rf"\((?:(?:{_AGENCY})(?: Business)?\)(?:{_DASH}|:| ?(?=[A-Z\"“]))|{_STATION}\){_DASH})",
         rf"(?!{_NOT_PLACES})(?P<town>{_PLACE})(?:, {_MONTH} \d{{1,2}})?{_DASH}(?= ?[A-Z\d\"“‘'])",
+        # Text that lost its line breaks: whatever stood above the time of publication.
+        r"(?P<above>[^.!?]{0,200}? 20\d\d[,;]? \d\d?[:.]\d\d(?: ?[AaPp][Mm])?"
+        r"(?: [A-Z]{1,3}T| UTC)?) (?![AP]M\b|[A-Z]{1,3}T\b)(?=[A-Z])",
         # A second dash in the sentence would make this "Jo Park — Halden's mayor — said".
         r"(?P<city>[A-Z][a-z]+(?:,? [A-Z][\w.]+){0,2}) [–—-]+ (?=[A-Z][^–—-]{60})",
     ),
