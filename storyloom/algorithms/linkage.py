@@ -49,3 +49,14 @@ def average_linkage(
     for merged, into in reversed(steps):
         labels[merged] = labels[into]
     return np.unique(labels, return_inverse=True)[1]
+
+
+def subdivide(labels: Indices, by: Indices) -> Indices:
+    """Number the parts into which other labels, from -1 up, cut groups."""
+    return np.unique(labels.astype(np.int64) << 32 | by + 1, return_inverse=True)[1]
+
+
+def cores_of(labels: Indices, parts: Indices, sizes: Floats) -> tuple[Indices, Indices]:
+    """For each part of a group, that group and its largest part. Both are numbered from 0 up."""
+    groups = labels[np.unique(parts, return_index=True)[1]]
+    return groups, best_per_group(groups, sizes)[groups]

@@ -13,7 +13,8 @@ from storyloom.model import PageState, StoredPage
 from storyloom.store.protocol import Among, Outcome
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
+    from numpy import bool_
+    from numpy.typing import ArrayLike, NDArray
 
     from storyloom.algorithms.corpus import Corpus
     from storyloom.algorithms.matrices import Indices
@@ -26,12 +27,16 @@ class Algorithm(Struct):
     """`cluster(corpus, rows, settings)` labels each of `rows`; equal labels are a story.
 
     The corpus's other rows are there as background, for document frequencies and the like.
+
+    A live run calls `revise(corpus, rows, published, changed, settings)` instead, if there is one.
+    For each row, `published` numbers its present story, and `changed` marks it if new or edited.
     """
 
     name: str
     cluster: "Callable[[Corpus, Indices, Any], ArrayLike]"
     settings: type[Settings] = Settings
     description: str = ""
+    revise: "Callable[[Corpus, Indices, Indices, NDArray[bool_], Any], ArrayLike] | None" = None
 
 
 class ReadyAlgorithm(Struct):

@@ -7,7 +7,7 @@ import msgspec
 
 from storyloom.jobs.job import JobContext
 from storyloom.model import GroupKind, PageState
-from storyloom.store.groups import redirect_shelf
+from storyloom.store.groups import SPLITS_SHELF, Split, redirect_shelf
 from storyloom.store.protocol import Among, Move
 
 # A new page is a group of its own, but one whose id nobody has had much time to link to.
@@ -29,6 +29,8 @@ def move_pages(
         if getattr(state, kind) != ids[cluster]
     ]
     context.outcome.moves += moves
+    if kind == "story":
+        _record_splits(context, states, clusters, ids)
     context.counts |= {"pages": len(states), "groups": len(ids), "moved": len(moves)}
     return ids
 
@@ -46,6 +48,40 @@ def replace_records(
             context.save(key, record, kind)
 
 
+def newcomers(context: JobContext, kind: GroupKind) -> set[str]:
+    """The changed pages that are in no group but the one that every page starts with."""
+    return {state.id for state in context.changed if getattr(state, kind) == state.id}
+
+
+def main_topic(pages: Sequence[PageState], new: Collection[str]) -> str:
+    """The topic of a story: that of most of its pages, of which the `new` have least say."""
+    if len(pages) == 1:
+        return pages[0].topic
+    votes: defaultdict[str, float] = defaultdict(float)
+    for state in pages:
+        votes[state.topic] += _NEWCOMER_WEIGHT if state.id in new else 1
+    return max(votes, key=votes.__getitem__)
+
+
+def _record_splits(
+    context: JobContext, states: Sequence[PageState], clusters: Sequence[int], ids: list[str]
+) -> None:
+    """Note each new story that is mostly made of pages from published ones."""
+    new, sizes = newcomers(context, "story"), Counter(clusters)
+    published = {state.story for state in states if state.id not in new}
+    sources: defaultdict[int, Counter[str]] = defaultdict(Counter)
+    for state, cluster in zip(states, clusters, strict=True):
+        if state.id not in new and ids[cluster] not in published:
+            sources[cluster][state.story] += 1
+    for cluster, counts in sources.items():
+        split = Split(counts.most_common(1)[0][0], counts.total())
+        if not split.is_outgrown(sizes[cluster]):
+            context.save(ids[cluster], split, SPLITS_SHELF)
+    gone = {state.story for state in (*states, *context.changed)}.difference(ids)
+    for story in context.store.records(SPLITS_SHELF, None if context.full else gone).keys() & gone:
+        context.save(story, None, SPLITS_SHELF)
+
+
 def _pass_on_ids(
     context: JobContext,
     kind: GroupKind,
@@ -53,11 +89,11 @@ def _pass_on_ids(
     clusters: Sequence[int],
     ids: dict[int, str],
 ) -> list[str]:
-    newcomers = {state.id for state in context.changed if getattr(state, kind) == state.id}
+    new = newcomers(context, kind)
     overlaps: defaultdict[tuple[str, int], float] = defaultdict(float)
     founders: dict[int, str] = {}
     for state, cluster in zip(states, clusters, strict=True):
-        overlaps[getattr(state, kind), cluster] += _NEWCOMER_WEIGHT if state.id in newcomers else 1
+        overlaps[getattr(state, kind), cluster] += _NEWCOMER_WEIGHT if state.id in new else 1
         founders.setdefault(cluster, state.id)
     # A page that comes back after its deletion may carry an id that now leads elsewhere.
     carried = {getattr(state, kind) for state in context.changed}

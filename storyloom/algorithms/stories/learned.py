@@ -1,6 +1,5 @@
 """The default algorithm: link pages by one small model, then the groups so made by another."""
 
-import math
 from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
@@ -8,7 +7,7 @@ from importlib.resources import files
 import msgspec
 import numpy as np
 from msgspec import Struct
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from storyloom.algorithms.corpus import Corpus
 from storyloom.algorithms.linkage import average_linkage
@@ -23,7 +22,7 @@ _PAGE_THRESHOLD = 0.35
 _GROUP_THRESHOLDS = (0.6, 0.45, 0.4, 0.4, 0.4, 0.4)
 _PAIRS_AT_ONCE = 200_000
 # More pages are clustered a block at a time, each with the stories still open at its start.
-_BLOCK_PAGES, _OPEN_PAGES = 130_000, 10_000
+BLOCK_PAGES, _OPEN_PAGES = 130_000, 10_000
 
 
 class Network(Struct):
@@ -70,21 +69,21 @@ def cluster(
     the surest first. `scripts/fit_stories.py` fits both; docs/stories.md lists what they see.
     """
     networks = model or bundled_model()
-    shift = math.log(settings.granularity / (1 - settings.granularity))
+    shift = float(logit(settings.granularity))
 
     def cluster_block(corpus: Corpus, rows: Indices) -> Indices:
         pages = PairFeatures(corpus, rows)
         links = link_pages(pages, lambda features: expit(networks.pages(features) - shift))
         return merge_groups(pages, links, lambda *pairs: expit(networks.groups(pairs[-1]) - shift))
 
-    if len(rows) <= _BLOCK_PAGES:
+    if len(rows) <= BLOCK_PAGES:
         return cluster_block(corpus, rows)
     labels = np.full(len(corpus), -1, np.int64)
     queue = _related_together(corpus, rows)
     done = 0
-    for block in np.array_split(queue, -(-len(queue) // _BLOCK_PAGES)):
+    for block in np.array_split(queue, -(-len(queue) // BLOCK_PAGES)):
         still_open = np.isin(labels, labels[queue[max(done - _OPEN_PAGES, 0) : done]])
-        together = np.union1d(np.flatnonzero(still_open)[-_BLOCK_PAGES // 2 :], block)
+        together = np.union1d(np.flatnonzero(still_open)[-BLOCK_PAGES // 2 :], block)
         labels[together] = (
             labels.max() + 1 + cluster_block(corpus.part(together), np.arange(len(together)))
         )
@@ -110,12 +109,23 @@ def link_pages(pages: PairFeatures, judge: Callable[[Floats], Floats]) -> Links:
 
 
 def merge_groups(
-    pages: PairFeatures, links: Links, judge: Callable[[Indices, Indices, Indices, Floats], Floats]
+    pages: PairFeatures,
+    links: Links,
+    judge: Callable[[Indices, Indices, Indices, Floats], Floats],
+    start: Indices | None = None,
 ) -> Indices:
-    """`judge(labels, first, second, features)` gives each pair of groups its chance."""
-    labels = merges = average_linkage(
-        links.first, links.second, links.total, np.ones(len(pages.days)), _PAGE_THRESHOLD
-    )
+    """`judge(labels, first, second, features)` gives each pair of groups its chance.
+
+    `start` numbers groups that are already made, from 0 up.
+    """
+    if start is None:
+        start = np.arange(len(pages.days))
+    else:
+        links = links.merged(start)
+    sizes = np.bincount(start).astype(np.float64)
+    means = links.total / (sizes[links.first] * sizes[links.second])
+    merges = average_linkage(links.first, links.second, means, sizes, _PAGE_THRESHOLD)
+    labels = merges[start]
     fresh = np.ones(labels.max() + 1)
     for threshold in _GROUP_THRESHOLDS:
         links = links.merged(merges)

@@ -40,6 +40,7 @@ def register_algorithms() -> list[Algorithm]:
             lazy("storyloom.algorithms.stories.learned", "cluster"),
             LearnedSettings,
             "average linkage on the verdicts of two small fitted models",
+            revise=lazy("storyloom.algorithms.stories.revising", "revise"),
         ),
         Algorithm(
             "tlfic",

@@ -10,6 +10,7 @@ from storyloom.algorithms.matrices import Indices, number_each
 from storyloom.jobs.job import JobContext
 from storyloom.jobs.regrouping import move_pages, replace_records
 from storyloom.model import Group
+from storyloom.plugins.stories.following import follow_topics
 from storyloom.plugins.stories.pins import NAMES_SHELF, PINS_SHELF, Pin
 from storyloom.store.groups import read_groups
 
@@ -32,6 +33,8 @@ def save_stories(context: JobContext, corpus: Corpus, rows: Indices, labels: Ind
     keys, labels = number_each(_pinned([pins.get(state.id) for state in states], labels.tolist()))
     forced = {cluster: key for cluster, key in enumerate(keys) if isinstance(key, str)}
     ids = move_pages(context, "story", states, labels.tolist(), forced)
+    if not context.full:
+        follow_topics(context, states, [ids[label] for label in labels.tolist()])
     former = read_groups(context.store, "story", None if context.full else ids)
     groups = {group.id: group for _, group in describe_groups(corpus, rows, labels, ids, former)}
     for story in names.keys() & ids:

@@ -1,7 +1,7 @@
 """Link the stories that changed to the topics around them; in a full run, link everything."""
 
 import zlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,10 +9,10 @@ import numpy as np
 from storyloom.algorithms.corpus import Corpus
 from storyloom.algorithms.labels import describe_groups
 from storyloom.algorithms.matrices import Indices, number_each
-from storyloom.algorithms.topics.linking import StoryVectors, link_stories
+from storyloom.algorithms.topics.linking import StoryVectors, link_stories, revise_topics
 from storyloom.jobs.candidates import MOST_SEARCHES, candidate_pages, groups_with_words_of
 from storyloom.jobs.job import JobContext
-from storyloom.jobs.regrouping import move_pages, replace_records
+from storyloom.jobs.regrouping import main_topic, move_pages, newcomers, replace_records
 from storyloom.model import PageState
 from storyloom.store.groups import read_groups
 from storyloom.store.protocol import Among, Store
@@ -27,26 +27,39 @@ Stories = dict[str, list[PageState]]
 
 
 def find_topics(context: JobContext) -> None:
-    store, changed = context.store, context.changed
-    fresh = {state.story for state in changed}
-    stories = _by_story(store.states() if context.full else _candidates(store, changed))
-    units, weights = _units(stories, set(stories) if context.full else fresh)
+    store, threshold = context.store, context.settings.similarity
+    stories = _by_story(store.states() if context.full else _candidates(store, context.changed))
+    fresh = set(stories) if context.full else {state.story for state in context.changed}
+    new = newcomers(context, "topic")
+    published = {story: main_topic(pages, new) for story, pages in stories.items()}
+    weights = _sample_stories(stories, published, fresh)
     sample = (_first(stories[story], _SAMPLED_PAGES) for story in weights)
     corpus = Corpus(store.scan(Among("id", [state.id for pages in sample for state in pages])))
-    if len(corpus):
-        names, numbers = number_each(state.story for state in corpus.states)
-        vectors = StoryVectors(corpus, numbers)
-        unit_names, labels = number_each(units.get(story, story) for story in names)
-        sizes = np.array([weights.get(story, 1.0) for story in names])
-        active = np.array([context.full or story in fresh for story in names])
-        linked = link_stories(vectors, labels, sizes, active, context.settings.similarity)
-        topic_of = {
-            unit_names[unit]: int(topic) for unit, topic in zip(labels, linked, strict=True)
-        }
-    else:
-        topic_of = {}
-    topics = {story: topic_of[unit] for story, unit in units.items() if unit in topic_of}
-    _save(context, corpus, stories, topics if context.full else _touched(context, stories, topics))
+    # A page that was moved meanwhile is pending again.
+    known = np.flatnonzero([state.story in weights for state in corpus.states])
+    corpus = corpus if len(known) == len(corpus) else corpus.part(known)
+    names, numbers = number_each(state.story for state in corpus.states)
+    linked: dict[str, int] = {}
+    if names:
+        vectors, sizes = StoryVectors(corpus, numbers), np.array([weights[name] for name in names])
+        active = np.array([name in fresh for name in names])
+        if context.full:
+            labels = link_stories(vectors, np.arange(len(names)), sizes, active, threshold)
+        else:
+            start = number_each(published[name] for name in names)[1]
+            labels = revise_topics(vectors, start, sizes, active, threshold)
+        linked = dict(zip(names, labels.tolist(), strict=True))
+    # The stories that were not read go with most of their topic.
+    votes = Counter((published[name], label) for name, label in linked.items() if name not in fresh)
+    rests = dict(pair for pair, _ in reversed(votes.most_common()))
+    topics = {
+        story: label
+        for story, topic in published.items()
+        if (label := linked.get(story, rests.get(topic))) is not None
+    }
+    if not context.full:
+        topics = _touched(context, stories, published, topics)
+    _save(context, corpus, stories, topics)
 
 
 def _candidates(store: Store, changed: Sequence[PageState]) -> list[PageState]:
@@ -76,33 +89,37 @@ def _first(states: list[PageState], count: int) -> list[PageState]:
     return sorted(states, key=lambda state: zlib.crc32(state.id.encode()))[:count]
 
 
-def _units(stories: Stories, loose: set[str]) -> tuple[dict[str, str], dict[str, float]]:
-    """Each story's unit, and for those to be read, how many stories each stands for.
-
-    A loose story is a unit of its own, and the others of a topic stay together.
-    """
-    units = {
-        story: f"story {story}" if story in loose else f"topic {pages[0].topic}"
-        for story, pages in stories.items()
-    }
-    members: Stories = defaultdict(list)
-    for story, unit in units.items():
-        members[unit].append(stories[story][0])
-    weights = {
+def _sample_stories(
+    stories: Stories, published: dict[str, str], fresh: set[str]
+) -> dict[str, float]:
+    """The stories to read, with how many each stands for. Every `fresh` one is read."""
+    rests: Stories = defaultdict(list)
+    for story, pages in stories.items():
+        if story not in fresh:
+            rests[published[story]].append(pages[0])
+    return dict.fromkeys(fresh & stories.keys(), 1.0) | {
         state.story: max(len(states) / _SAMPLED_STORIES, 1)
-        for states in members.values()
+        for states in rests.values()
         for state in _first(states, _SAMPLED_STORIES)
     }
-    return units, weights
 
 
-def _touched(context: JobContext, stories: Stories, topics: dict[str, int]) -> dict[str, int]:
+def _touched(
+    context: JobContext, stories: Stories, published: dict[str, str], topics: dict[str, int]
+) -> dict[str, int]:
     """The stories of the topics that gained or lost something."""
-    fresh = {state.story for state in context.changed}
     old = {state.topic for state in context.changed}
-    old.update(state.topic for story in fresh for state in stories.get(story, ()))
+    old.update(
+        state.topic
+        for story in {state.story for state in context.changed}
+        for state in stories.get(story, ())
+    )
+    passages = {(published[story], topic) for story, topic in topics.items()}
+    sources, targets = (Counter(pair[side] for pair in passages) for side in (0, 1))
     wanted = {
-        topic for story, topic in topics.items() if story in fresh or stories[story][0].topic in old
+        target
+        for source, target in passages
+        if source in old or sources[source] > 1 or targets[target] > 1
     }
     return {story: topic for story, topic in topics.items() if topic in wanted}
 

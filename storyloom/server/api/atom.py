@@ -19,6 +19,7 @@ from storyloom.search.details import whole_group
 from storyloom.search.request import MAX_DEPTH, Filters, SearchRequest
 from storyloom.search.results import Hit, ResultGroup
 from storyloom.search.searcher import Searcher
+from storyloom.store.groups import read_splits
 from storyloom.toolkit.links import Links, web_address
 from storyloom.toolkit.routes import needs, typed
 
@@ -92,9 +93,12 @@ def _originals(searcher: Searcher, search: SearchRequest) -> Iterator[Hit]:
 
 
 def _settled(searcher: Searcher, search: SearchRequest) -> Iterator[ResultGroup]:
-    """A page that waits for the next run looks like a new story, but may belong to an old one."""
+    """Without what only looks new: a split-off part, and a page that waits for the next run."""
     result = searcher.search(search)
+    splits = read_splits(searcher.store, [story.id for story in result.groups])
     for story in result.groups:
+        if story.id in splits and not splits[story.id].is_outgrown(story.size):
+            continue
         doubtful = result.unclustered and story.size == 1
         if not (doubtful and searcher.search(SearchRequest(story=story.id, hits=0)).unclustered):
             yield story
