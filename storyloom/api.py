@@ -1,10 +1,12 @@
 """The Python interface: the core, its admin tasks, and what the built-in plugins add."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from storyloom.jobs.host import PluginHost
+from storyloom.plugins.entities.profile import EntityProfile, entity_profile, entity_request
 from storyloom.search.request import check_request
 from storyloom.search.results import SearchResult
 
@@ -42,6 +44,22 @@ class Storyloom(PluginHost):
         from storyloom.plugins.interests.service import Interests
 
         return Interests(self)
+
+    def entity(
+        self,
+        name: str,
+        *,
+        from_day: date | str | None = None,
+        to_day: date | str | None = None,
+        site: str | Sequence[str] = (),
+        lang: str | None = None,
+        sort: Literal["size", "newest", "oldest"] = "size",
+        size: int = 10,
+        hits: int = 1,
+    ) -> EntityProfile:
+        """The arguments are those of `GET /api/entities/<name>`."""
+        request = entity_request(from_day, to_day, site, lang=lang, sort=sort, size=size, hits=hits)
+        return entity_profile(self.searcher, name, request)
 
     def cluster(
         self,

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from storyloom.algorithms.entities import is_shouted
 from storyloom.algorithms.matrices import Floats, Indices, Matrix
 from storyloom.algorithms.weighting import inverse_frequency, term_vectors
 from storyloom.model import SECONDS_PER_DAY, PageState, Script, StoredPage
@@ -47,7 +48,7 @@ class Corpus:
             keys = [entity.key for entity in analysis.entities]
             mentions.add(keys, [entity.count for entity in analysis.entities])
             for key, entity in zip(keys, analysis.entities, strict=True):
-                _keep_best(self._entity_names, key, entity.name)
+                _keep_name(self._entity_names, key, entity.name)
             for term, spelling in analysis.spellings.items():
                 _keep_best(self._spellings, term, spelling)
         times = [np.inf if state.time is None else state.time for state in states]
@@ -142,6 +143,16 @@ class Corpus:
         ):
             setattr(part, name, getattr(self, name)[rows])
         return part
+
+
+def _keep_name(forms: dict[str, str], key: str, form: str) -> None:
+    """Whichever came first: ISIS, McCain and TikTok, but Paris and not a dateline's PARIS."""
+
+    def merit(name: str) -> tuple[bool, int, str]:
+        return not is_shouted(name), sum(map(str.isupper, name)), name
+
+    if form != (kept := forms.setdefault(key, form)):
+        forms[key] = max(kept, form, key=merit)
 
 
 def _keep_best(forms: dict[str, str], key: str, form: str) -> None:

@@ -1,22 +1,14 @@
 """The compiled inner loops behind `matrices`. They take a CSR matrix as its three arrays."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from storyloom.runtime.compiling import compiled
+
 Array = NDArray[Any]
 Csr = tuple[Array, Array, Array]  # row ends, columns, values
-Function = TypeVar("Function", bound=Callable[..., Any])
-
-
-def compiled(function: Function) -> Function:
-    try:
-        return cast(Function, numba.njit(cache=True, nogil=True)(function))
-    except RuntimeError:  # no folder for the cache can be written, so each process compiles
-        return cast(Function, numba.njit(nogil=True)(function))
 
 
 @compiled

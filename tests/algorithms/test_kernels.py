@@ -1,6 +1,6 @@
 import numba.core.caching
 
-from storyloom.algorithms.kernels import compiled
+from storyloom.runtime.compiling import compiled
 
 
 def test_a_kernel_compiles_where_no_cache_can_be_written(monkeypatch):

@@ -5,7 +5,8 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from storyloom.algorithms.kernels import Array, Csr, compiled
+from storyloom.algorithms.kernels import Array, Csr
+from storyloom.runtime.compiling import compiled
 
 # Theta, and the numbers of words in each sub-topic by page and by keyword.
 State = tuple[Array, Array, Array]

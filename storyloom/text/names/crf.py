@@ -8,7 +8,7 @@ Lafferty, McCallum and Pereira (2001), "Conditional random fields".
 """
 
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 from typing import Any, NamedTuple, get_args
@@ -17,6 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from storyloom.model import EntityKind
+from storyloom.runtime.compiling import compiled
 
 KINDS: tuple[EntityKind, ...] = get_args(EntityKind)
 # Tag 0 is outside any name. Any other is 1 + 4 * its place in the name + the name's kind.
@@ -76,7 +77,7 @@ class Crf:
         self._tagged += len(at)
         slots_of, tags_of = feature_slots, _best_tags
         if self._tagged > _TOKENS_WITHOUT_NUMBA:
-            slots_of, tags_of = compiled(slots_of), compiled(tags_of)
+            slots_of, tags_of = _compiled(slots_of), _compiled(tags_of)
         slots = slots_of(tokens.attributes, at, self._templates)
         tags = tags_of(self._rows.take(slots), at, self._weights, self._transitions)
         last = _IS_LAST[tags]
@@ -91,11 +92,7 @@ def load_crf(language: str) -> Crf:
         return Crf(**stored)
 
 
-@cache
-def compiled(function: Callable[..., Any]) -> Any:
-    import numba
-
-    return numba.njit(cache=True, nogil=True)(function)
+_compiled = cache(compiled)
 
 
 def feature_slots(attributes: Numbers, at: Numbers, templates: Numbers) -> Numbers:
