@@ -18,6 +18,8 @@ from storyloom.text.words import LETTER, WORD, Memo, stem
 _GAP = " "  # the symbol between two runs of Chinese
 _SYMBOL = re.compile(f"([{UNSPACED}])|{WORD.pattern}")
 _INSIDE_WORD = re.compile(f"(?<={LETTER}){LETTER}")
+# So little Chinese is found several times faster as plain substrings.
+_PLAIN_LENGTH = 24
 _stems = Memo(stem)
 
 
@@ -30,6 +32,12 @@ class Match(NamedTuple):
 class PhraseFinder:
     def __init__(self, phrases: Sequence[Phrase]) -> None:
         spelled = [_symbols(phrase.tokens) for phrase in phrases]
+        words = ["".join(symbols) for symbols in spelled]
+        together = "".join(words)
+        is_plain = len(together) <= _PLAIN_LENGTH and UNSPACED_RUN.fullmatch(together)
+        self._plain = words if is_plain else None
+        if is_plain:
+            return
         self._skip = re.compile(_starts(spelled)).search
         self._next: list[dict[str, int]] = [{}]
         # By state: the number and the length of the longest phrase that ends there.
@@ -53,6 +61,9 @@ class PhraseFinder:
 
     def matches(self, folded: str) -> Iterator[Match]:
         """In the order of their ends. Of those with the same end, only the longest."""
+        return _substrings(self._plain, folded) if self._plain else self._followed(folded)
+
+    def _followed(self, folded: str) -> Iterator[Match]:
         state = end = 0
         starts: list[int] = []
         in_run = False
@@ -73,6 +84,18 @@ class PhraseFinder:
         while state and symbol not in self._next[state]:
             state = self._fallback[state]
         return self._next[state].get(symbol, 0)
+
+
+def _substrings(words: list[str], folded: str) -> Iterator[Match]:
+    longest: dict[int, Match] = {}
+    for number, word in enumerate(words):
+        start = folded.find(word)
+        while start >= 0:
+            end = start + len(word)
+            if end not in longest or start <= longest[end].start:
+                longest[end] = Match(start, end, number)
+            start = folded.find(word, start + 1)
+    return map(longest.__getitem__, sorted(longest))
 
 
 def _symbols(tokens: tuple[str, ...]) -> list[str]:

@@ -27,9 +27,11 @@ class Highlighter:
         self._length, self._lead_in = length, length // 3
 
     def spans(self, text: str) -> list[Span]:
-        return _joined(match[:2] for match in islice(self._matches(text), _MOST_MATCHES))
+        return _joined([match[:2] for match in islice(self._matches(text), _MOST_MATCHES)])
 
     def snippet(self, text: str) -> tuple[str, list[Span]]:
+        if len(text) <= self._length:
+            return _one_line(text), self.spans(text)
         matches = self._matches(text)
         anchor, seen = self._best_passage(matches)
         start, end = self._window(text, anchor)
@@ -37,8 +39,7 @@ class Highlighter:
         before, after = "…" if start else "", "…" if end < len(text) else ""
         shift = len(before) - start
         spans = [(a + shift, min(b, end) + shift) for a, b, _ in seen if start <= a < end]
-        line = text[start:end].replace("\n", " ").replace("\r", " ").replace("\t", " ")
-        return before + line + after, _joined(spans)
+        return before + _one_line(text[start:end]) + after, _joined(spans)
 
     def _matches(self, text: str) -> Iterator[Match]:
         check_deadline()
@@ -75,8 +76,6 @@ class Highlighter:
 
     def _window(self, text: str, anchor: int) -> Span:
         """The text around the anchor, from the start of its sentence if that is near."""
-        if len(text) <= self._length:
-            return 0, len(text)
         start = max(0, anchor - self._lead_in)
         if start:
             ends = list(_SENTENCE_END.finditer(text, start, anchor))
@@ -86,6 +85,10 @@ class Highlighter:
             return start, len(text)
         space = text.rfind(" ", end - 15, end + 1) if text[end].isascii() else -1
         return start, space if space > anchor else end
+
+
+def _one_line(text: str) -> str:
+    return text.replace("\n", " ").replace("\r", " ").replace("\t", " ")
 
 
 def _in_original(text: str, matches: Iterator[Match]) -> Iterator[Match]:

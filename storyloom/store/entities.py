@@ -8,6 +8,7 @@ from msgspec import Struct
 from storyloom.model import EntityKind
 from storyloom.store.protocol import Store
 from storyloom.text.scripts import UNSPACED_RUN, fold
+from storyloom.text.words import Memo
 
 ENTITY_SHELF = "entity"
 
@@ -26,10 +27,11 @@ class EntityRecord(Struct, array_like=True, frozen=True, gc=False):
         )
 
 
+_keys = Memo(fold)
 _decoder = msgspec.json.Decoder(EntityRecord)
 
 
 def read_entities(store: Store, names: Iterable[str]) -> dict[str, EntityRecord]:
-    keys = {name: fold(name) for name in names}
+    keys = {name: _keys[name] for name in names}
     records = store.records(ENTITY_SHELF, set(keys.values())) if keys else {}
     return {name: _decoder.decode(records[key]) for name, key in keys.items() if key in records}

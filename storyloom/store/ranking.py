@@ -8,21 +8,24 @@ the most headline matches, or when few of those are left, the stories of the bes
 do not depend on the page that was asked for, so paging shows each story once.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from math import log2
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
+
+from msgspec import Struct
 
 from storyloom.runtime.deadline import check_deadline
 
 # Engines add this to the BM25 of a page whose headline matches, which sorts and marks such pages.
 HEADLINE_BONUS = 10_000
 # The size of the first round. Each further one is twice as large.
-_ROUND_GROUPS, _ROUND_PAGES, _PAGES_PER_GROUP = 25, 300, 80
+_ROUND_GROUPS, _ROUND_PAGES, _PAGES_PER_GROUP = 20, 150, 100
 _MOST_PAGES = 10_000  # Elasticsearch returns no more at once
-_FURTHER_TEXTS, _COPIES, _MENTIONS, _BEST_PAGE = 0.5, 0.2, 0.2, 0.6
+_FURTHER_TEXTS, _COPIES, _MENTIONS, _BEST_PAGE = 0.5, 0.2, 0.4, 0.6
 
 
-class Hit(NamedTuple):
+class Hit(Struct, gc=False):
     score: float
     group: int
     site: int  # 0 for none
@@ -47,14 +50,14 @@ class Matches(Protocol):
         """The pages of the highest score; `within` these groups, if any are given."""
 
 
-def rank_groups(matches: Matches, wanted: int) -> Groups:
+def rank_groups(matches: Matches, total: int, wanted: int) -> Groups:
     """At least the `wanted` best groups, if there are as many, each with its best hits."""
     ranked: Groups = {}
     scale = 1
     while len(ranked) < wanted:
         check_deadline()
         seen, within, limit = list(ranked), [], min(scale * _ROUND_PAGES, _MOST_PAGES)
-        if matches.headline_count(seen) > limit:
+        if total > limit and matches.headline_count(seen) > limit:
             within = matches.most_headlines(seen, scale * _ROUND_GROUPS)
             limit = min(scale * _ROUND_GROUPS * _PAGES_PER_GROUP, _MOST_PAGES)
         hits = matches.best(limit, within, seen)
@@ -66,18 +69,25 @@ def rank_groups(matches: Matches, wanted: int) -> Groups:
 
 
 def _by_weight(hits: list[Hit]) -> Groups:
-    groups: Groups = {}
+    groups: Groups = defaultdict(list)
     for hit in hits:
-        groups.setdefault(hit.group, []).append(hit)
-    top = max((own[0].score % HEADLINE_BONUS for own in groups.values()), default=0) or 1
-    return dict(sorted(groups.items(), key=lambda group: -_weight(group[1], top)))
+        groups[hit.group].append(hit)
+    scores = [own[0].score % HEADLINE_BONUS for own in groups.values()]
+    top = max(scores, default=0) or 1
+    relevances = [score / top for score in scores]
+    weights = dict(zip(groups, map(_weight, groups.values(), relevances), strict=True))
+    return {key: groups[key] for key in sorted(groups, key=weights.__getitem__, reverse=True)}
 
 
-def _weight(hits: list[Hit], top_score: float) -> float:
-    relevance = hits[0].score % HEADLINE_BONUS / top_score
-    headlines = [hit for hit in hits if hit.score >= HEADLINE_BONUS]
-    mentions = log2(1 + _voices(hits[len(headlines) :]))
-    return _voices(headlines) + relevance * (_BEST_PAGE + _MENTIONS * mentions)
+def _weight(hits: list[Hit], relevance: float) -> float:
+    """`relevance` is the BM25 of the group's best page, as a share of the round's highest."""
+    if len(hits) == 1:  # most groups, so it is worth a short cut
+        headlines = float(hits[0].score >= HEADLINE_BONUS)
+        mentions = 1 - headlines
+    else:
+        first = [hit for hit in hits if hit.score >= HEADLINE_BONUS]
+        headlines, mentions = _voices(first), log2(1 + _voices(hits[len(first) :]))
+    return headlines + relevance * (_BEST_PAGE + _MENTIONS * relevance * mentions)
 
 
 def _voices(hits: Sequence[Hit]) -> float:

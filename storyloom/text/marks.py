@@ -5,7 +5,7 @@ Such a word has its plain token, and a mark beside it. A query that writes the m
 
 import re
 
-from storyloom.text.scripts import fold, visible
+from storyloom.text.scripts import UNSPACED_RUN, fold, visible
 
 
 def _initials(name: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
@@ -27,6 +27,8 @@ def page_marks(text: str) -> list[str]:
 
 
 def query_marks(text: str) -> tuple[str, ...]:
+    if UNSPACED_RUN.fullmatch(text):
+        return ()
     # A phrase typed in capitals says nothing by them.
     shouted = text.isupper() and " " in text
     return tuple(_marks(text, frozenset() if shouted else _ALSO_STOP_WORDS))

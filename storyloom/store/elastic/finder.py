@@ -85,7 +85,7 @@ class Finder:
         ranked = [hit["fields"][self._field][0] for hit in reply["hits"]["hits"]]
         ranked += list(bucket_counts(found.get("groups")))[lookup.offset :]
         if lookup.weighs_groups:
-            ranked = list(rank_groups(self, end + 1))[lookup.offset :]
+            ranked = list(rank_groups(self, total, end + 1))[lookup.offset :]
         return Found(
             total=total,
             unclustered=total - found["clustered"]["doc_count"],

@@ -12,6 +12,7 @@ from storyloom.runtime.deadline import check_deadline
 from storyloom.store.embedded import queries
 from storyloom.store.embedded.index import group_id
 from storyloom.store.embedded.pages import Pages
+from storyloom.store.fields import group_key
 from storyloom.store.matching import (
     FACET_NAMES,
     FACET_SIZE,
@@ -29,6 +30,7 @@ from storyloom.store.ranking import Groups, Hit, rank_groups
 
 # Tantivy cuts each segment's buckets short, and so miscounts, unless told to keep them all.
 _ALL = 2**31
+_UNDATED = 0  # no day has this number
 # The most groups that a segment offers to a round of the ranking, for each that it takes.
 _OFFERED = 8
 _HITS_PER_GROUP, _SMALL_GROUP = 3, 100
@@ -50,23 +52,29 @@ class Finder:
         lookup = self._lookup
         end = lookup.offset + lookup.limit
         overview = self._overview(end + 1)
+        days = bucket_counts(overview["days"])
+        total, pending = sum(days.values()), overview.get("pending", {}).get("buckets", [])
+        days.pop(_UNDATED, None)
         if lookup.group_order == "size":
             ranked: Groups = {key: [] for key in bucket_counts(overview["groups"])}
         elif lookup.weighs_groups:
-            ranked = rank_groups(self, end + 1)
+            ranked = rank_groups(self, total, end + 1)
         else:
             ranked = self._collapse(self._scored, self._field, end + 1, lookup.group_order)
-        revisions = overview["revisions"]["buckets"]
-        total = sum(bucket["doc_count"] for bucket in revisions)
+
+        def several(limit: int) -> dict[Any, int]:
+            sizes = dict(zip(ranked, map(len, ranked.values()), strict=True))
+            return sizes if sum(sizes.values()) == total else self._groups_of_several(limit)
+
         return Found(
             total=total,
-            unclustered=sum(bucket["doc_count"] for bucket in revisions if "from" in bucket),
+            unclustered=sum(bucket["doc_count"] for bucket in pending if "from" in bucket),
             has_more=len(ranked) > end,
-            days=bucket_counts(overview["days"]),
+            days=days,
             sites=bucket_counts(overview.get("sites")),
             entities=bucket_counts(overview.get("entities")),
             groups=self._describe(dict(islice(ranked.items(), lookup.offset, end))),
-            group_count=count_groups(lookup, total, len(ranked), self._groups_of_several),
+            group_count=count_groups(lookup, total, len(ranked), several),
         )
 
     def headline_count(self, without: list[int]) -> int:
@@ -95,7 +103,11 @@ class Finder:
         ranked = self._collapse(query, self._field, self._lookup.limit, "relevance")
         return list(map(self._id, islice(ranked.values(), self._lookup.limit)))
 
-    def _id(self, hits: list[Hit]) -> str:
+    def _id(self, hits: list[Hit], stored: StoredPage | None = None) -> str:
+        """From the first hit's page, unless that has moved since it was indexed."""
+        own: str = getattr(stored.state, self._lookup.group_by) if stored else ""
+        if group_key(own) == hits[0].group:
+            return own
         return group_id(self._searcher.doc(hits[0].address), self._lookup.group_by)
 
     def _aggregate(self, query: Query, request: dict[str, Any]) -> dict[str, Any]:
@@ -108,12 +120,10 @@ class Finder:
             raise
 
     def _overview(self, groups: int) -> dict[str, Any]:
+        request = {"days": {"terms": _terms("day")["terms"] | {"missing": _UNDATED}}}
         # A run handles all that was pending when it began, so pending revisions are the latest.
-        first_pending = self._pages.first_pending_revision(CLUSTERING_JOB) or 2**53
-        request = {
-            "days": _terms("day"),
-            "revisions": {"range": {"field": "revision", "ranges": [{"from": first_pending}]}},
-        }
+        if first := self._pages.first_pending_revision(CLUSTERING_JOB):
+            request["pending"] = {"range": {"field": "revision", "ranges": [{"from": first}]}}
         if self._lookup.group_order == "size":
             request["groups"] = _terms(self._field, groups)
         if self._lookup.facets:
@@ -139,11 +149,12 @@ class Finder:
     def _best(self, query: Query, limit: int, order: Order) -> list[Hit]:
         check_deadline()
         found = self._searcher.search(query, limit, False, None if order == "relevance" else order)
-        scores, addresses = map(list, zip(*hits, strict=True)) if (hits := found.hits) else ([], [])
+        hits = found.hits
+        scores, addresses = [hit[0] for hit in hits], [hit[1] for hit in hits]
         # Reading a column costs as much for one document as for hundreds.
         fields = self._field, "site_key", "reprint_of_key", "id_key"
         columns: list[Any] = [self._searcher.fast_field_values(each, addresses) for each in fields]
-        return list(map(Hit._make, zip(scores, *columns, addresses, strict=True)))
+        return list(map(Hit, scores, *columns, addresses))
 
     def _copy(self, hit: Hit) -> int:
         """Equal for the hits that are to be shown as one."""
@@ -163,7 +174,7 @@ class Finder:
         pages = self._stored([hit for hits in shown.values() for hit in hits])
         return [
             FoundGroup(
-                self._id(hits),
+                self._id(hits, pages.get(hits[0].key)),
                 buckets[key]["doc_count"],
                 bucket_counts(buckets[key]["days"]),
                 bucket_counts(buckets[key]["sites"]),
