@@ -14,6 +14,7 @@ _SENTENCE_END = re.compile(r"[.!?。…][\"'”’」』)\s]*$|。")
 _HEAD_LINES = 6
 # A credit or sign-off is sought in this many characters at the end of a line.
 _LINE_END = 100
+_LONGEST_NOTICE, _MOST_DATELINES = 400, 4
 
 
 def _agency(text: str) -> str | None:
@@ -51,7 +52,7 @@ class Body:
             line = self._text[start:end]
             if number < _HEAD_LINES and line.replace(" ", "") in self._titles:
                 continue
-            if notice := forms.furniture.match(line):
+            if len(line) <= _LONGEST_NOTICE and (notice := forms.furniture.match(line)):
                 if "contribut" not in line.lower():  # which is less than having written it
                     self.credit = self.credit or self._credit(notice, start)
                 continue
@@ -82,7 +83,9 @@ class Body:
         if caption and not self._forms.dateline.match(self._text, start, end):
             self.asides.append(caption.span(1))
             start = caption.end()
-        while dateline := self._forms.dateline.match(self._text, start, end):
+        for _ in range(_MOST_DATELINES):
+            if not (dateline := self._forms.dateline.match(self._text, start, end)):
+                break
             if agency := _agency(dateline[0]):
                 self.credit = agency
             elif dateline.lastgroup:

@@ -80,7 +80,7 @@ CHINESE = Forms(
         r"(?:©|copyright |版权所有|免责声明|版权声明|发布于:|the post .* appeared ).{0,300}$",
         r"\(?(?:欢迎|请)?(?:点击(?:查看|此处|这里|进入)|订阅《|扫码关注|本文来自|更多精彩).{0,80}$",
         r".{0,60}未经(?:授权|许可),?(?:不得|请勿|禁止|严禁)转载.{0,60}$",
-        r"(?:广告|订阅|关闭|看更多|分享|举报/反馈|\(完\)|\W*end\W*|\W+)\W*$",
+        r"(?:广告|订阅|关闭|看更多|分享|举报/反馈|\(完\)|\W*end|\W)\W*$",
     ),
     sign_off=_any(
         rf"\((?:{_HAN}{{0,6}}(?:{_STAFF}))[:/ ]{_INSIDE}{{2,40}}\)\d{{0,7}}$",
@@ -130,7 +130,7 @@ ENGLISH = Forms(
     ),
     furniture=_any(
         rf"(?:By|BY|Written by) {_NAME}(?:(?:,| and| AND| &|, and| \|) {_NAME}){{0,4}}"
-        r"(?:(?:,| \|| -) (?:[A-Z][\w.-]* ?){1,5})?$",
+        r"(?:(?:,| \|| -) [A-Z][\w.-]*(?: [A-Z][\w.-]*){0,4})?$",
         r"\(?(?:(?:Additional r|R)eporting by|Writing by|Editing by|Contributing:|— ?With assist)"
         r".{0,300}$",
         r"[^.]{0,150} contributed (?:to this (?:report|story|article)|reporting)\b.{0,80}$",
