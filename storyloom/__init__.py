@@ -1,5 +1,6 @@
 """News search that answers with stories on a timeline."""
 
+from storyloom.answers.results import Brief, Milestone, Timeline
 from storyloom.api import Storyloom
 from storyloom.config import Config
 from storyloom.errors import (
@@ -26,8 +27,10 @@ from storyloom.search.results import (
     Topic,
     Trending,
 )
+from storyloom.toolkit.documents import write_brief
 
 __all__ = [
+    "Brief",
     "BusyError",
     "Completions",
     "Config",
@@ -37,6 +40,7 @@ __all__ = [
     "InputError",
     "JobReport",
     "LayoutError",
+    "Milestone",
     "NotFoundError",
     "PageDetail",
     "PageRow",
@@ -49,7 +53,9 @@ __all__ = [
     "Story",
     "Storyloom",
     "StoryloomError",
+    "Timeline",
     "Topic",
     "Trending",
     "Watcher",
+    "write_brief",
 ]

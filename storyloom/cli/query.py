@@ -62,31 +62,6 @@ def search(
 
 
 @click.command()
-@click.argument("topic_id", metavar="ID")
-@click.option("--sort", type=click.Choice(["oldest", "newest", "size"]), default="oldest")
-@click.option("--page", default=1, help="Which page of stories.")
-@click.option("--size", default=20, help="Stories a page.")
-@json_option
-@pass_session
-def topic(session: Session, /, topic_id: str, as_json: bool, **options: Any) -> None:
-    """Show a topic's milestones and stories. `search --group topic` gives the ids."""
-    found = session.loom.topic(topic_id, **options)
-    if as_json:
-        print_json(found)
-        return
-    click.secho(plain(found.label), bold=True)
-    click.echo(f"{counted(found.size, 'page')} in {counted(found.story_count, 'story', 'stories')}")
-    for title, stories in (("Milestones", found.milestones), ("Stories", found.stories)):
-        click.secho(f"\n{title}", bold=True)
-        for story in stories:
-            # The day that the list is sorted by.
-            day = story.last if (title, options["sort"]) == ("Stories", "newest") else story.first
-            click.echo(plain(f"{day or 'undated':10} {story.size:5,}  {story.label}"))
-    if found.has_more:
-        click.echo(f"\nMore with --page {options['page'] + 1}")
-
-
-@click.command()
 @click.argument("q", metavar="[QUERY]", default="")
 @click.option("--day", metavar="DAY", help="Count back from this day; default the newest page's.")
 @click.option("--days", default=3, help="The length of the period.")
@@ -121,4 +96,4 @@ def suggest(session: Session, /, words: tuple[str, ...], size: int, as_json: boo
         click.echo(plain(f"{each.count:7,}  {each.name}"))
 
 
-COMMANDS = (search, suggest, topic, trending)
+COMMANDS = (search, suggest, trending)

@@ -8,6 +8,15 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
+from storyloom.answers.results import (
+    BRIEF_STORIES,
+    TIMELINE_SIZE,
+    Brief,
+    BriefRequest,
+    Language,
+    Timeline,
+    TimelineRequest,
+)
 from storyloom.config import Config
 from storyloom.core.analysis_version import note_analysers
 from storyloom.core.blocklist import refusals
@@ -16,7 +25,7 @@ from storyloom.indexer.analysis import Analyser
 from storyloom.indexer.records import Reader, ReadOptions, Record
 from storyloom.indexer.report import IndexReport, Watcher
 from storyloom.search.completion import complete
-from storyloom.search.details import page_detail, page_row, story_detail
+from storyloom.search.details import page_detail, page_row
 from storyloom.search.request import (
     Filters,
     SearchRequest,
@@ -37,7 +46,6 @@ from storyloom.search.results import (
 )
 from storyloom.search.searcher import Searcher
 from storyloom.search.suggestions import search_and_suggest
-from storyloom.search.topics import topic_detail
 from storyloom.search.trending import trending
 from storyloom.store import open_store
 
@@ -154,8 +162,10 @@ class Core(ABC):
         size: int = 20,
     ) -> Story:
         """The arguments are those of `GET /api/stories/<id>`."""
+        from storyloom.answers.summaries import whole_story
+
         values = {"q": q, "month": month, "day": day, "sort": sort, "page": page, "size": size}
-        return story_detail(self.searcher, story_id, check_request(values, StoryRequest))
+        return whole_story(self.searcher, story_id, check_request(values, StoryRequest))
 
     def topic(
         self,
@@ -168,8 +178,32 @@ class Core(ABC):
         milestones: int = 8,
     ) -> Topic:
         """The arguments are those of `GET /api/topics/<id>`."""
+        from storyloom.answers.summaries import whole_topic
+
         values = {"sort": sort, "page": page, "size": size, "hits": hits, "milestones": milestones}
-        return topic_detail(self.searcher, topic_id, check_request(values, TopicRequest))
+        return whole_topic(self.searcher, topic_id, check_request(values, TopicRequest))
+
+    def timeline(self, q: str = "", *, size: int = TIMELINE_SIZE, **filters: Any) -> Timeline:
+        """The days that mattered, as `GET /api/timeline`. The filters are those of `search`."""
+        from storyloom.answers.timelines import timeline
+
+        values = _filters(q, **filters) | {"size": size}
+        return timeline(self.searcher, check_request(values, TimelineRequest))
+
+    def brief(
+        self,
+        q: str = "",
+        *,
+        size: int = TIMELINE_SIZE,
+        stories: int = BRIEF_STORIES,
+        language: Language | None = None,
+        **filters: Any,
+    ) -> Brief:
+        """As `GET /api/brief`. `storyloom.write_brief` turns it into Markdown or HTML."""
+        from storyloom.answers.briefs import brief
+
+        values = _filters(q, **filters) | {"size": size, "stories": stories, "language": language}
+        return brief(self.searcher, check_request(values, BriefRequest))
 
     def trending(
         self,
@@ -225,8 +259,18 @@ def _several(values: str | Sequence[str]) -> Any:
     return [values] if isinstance(values, str) else values
 
 
-def _filters(*values: Any) -> dict[str, Any]:
-    q, from_day, to_day, site, entity, lang, story, topic, meta, min_sites = values
+def _filters(
+    q: str,
+    from_day: date | str | None = None,
+    to_day: date | str | None = None,
+    site: str | Sequence[str] = (),
+    entity: str | Sequence[str] = (),
+    lang: str | None = None,
+    story: str | None = None,
+    topic: str | None = None,
+    meta: Mapping[str, str | Sequence[str]] | None = None,
+    min_sites: int = 0,
+) -> dict[str, Any]:
     return {
         "q": q,
         "from": from_day,

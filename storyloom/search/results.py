@@ -93,6 +93,30 @@ class Completions(Struct):
     names: list[Completion]
 
 
+class Source(Struct):
+    id: str
+    url: str | None
+    site: str | None
+
+
+class Quotation(Struct):
+    """A whole sentence of a page, or its headline."""
+
+    text: str
+    published: str | None
+    source: Source
+
+
+class FirstReport(Struct):
+    """A site's first page on a story. Those whose times cannot be told apart share a `place`."""
+
+    place: int
+    tied: bool
+    published: str
+    title: str
+    source: Source
+
+
 class Story(GroupSummary):
     """A whole story, and one page of those of its pages that were asked for."""
 
@@ -100,6 +124,8 @@ class Story(GroupSummary):
     total: int
     has_more: bool
     pages: list[Hit]
+    summary: list[Quotation] = []
+    first_reports: list[FirstReport] = []
 
 
 class Topic(GroupSummary):
@@ -110,6 +136,7 @@ class Topic(GroupSummary):
     milestones: list[ResultGroup]
     has_more: bool
     stories: list[ResultGroup]
+    summary: list[Quotation] = []
 
 
 class TrendingStory(ResultGroup):

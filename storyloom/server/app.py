@@ -10,6 +10,7 @@ from werkzeug.routing import PathConverter
 from storyloom.api import Storyloom
 from storyloom.jobs.registry import blamed
 from storyloom.server.api.admin import admin_api
+from storyloom.server.api.answers import answers_api
 from storyloom.server.api.atom import atom_api
 from storyloom.server.api.downloads import Downloads, download_api
 from storyloom.server.api.monitoring import monitoring
@@ -56,7 +57,7 @@ def create_app(loom: Storyloom | None = None) -> Flask:
         ]
         CORS(app, resources="/api/*", origins=exact, always_send=False)
     downloads = Downloads(loom)
-    for blueprint in (search_api(loom), atom_api(loom), download_api(downloads)):
+    for blueprint in (search_api(loom), answers_api(loom), atom_api(loom), download_api(downloads)):
         app.register_blueprint(blueprint)
     for plugin, blueprint in loom.registry.call("register_routes", Blueprint, loom=loom):
         with blamed(f"plugin `{plugin}`"):

@@ -37,7 +37,7 @@ def test_from_search_to_story_to_topic_to_site(page, width):
     arrive(page, r"/search\?q=Halden")
     page.locator(".card", has_text="Runs Aground").locator("h3 a").first.click()
     arrive(page, "/story/")
-    expect(page.get_by_text("Earliest report seen")).to_be_visible()
+    expect(page.get_by_text("Who had it first")).to_be_visible()
     expect(page.locator(".thread .headline", has_text=MARKUP)).to_be_visible()
     page.locator(".panel", has_text="Part of the topic").get_by_role("link").click()
     arrive(page, "/topic/")

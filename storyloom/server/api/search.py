@@ -2,9 +2,9 @@
 
 from flask import Blueprint
 
+from storyloom.answers.summaries import whole_story, whole_topic
 from storyloom.api import Storyloom
 from storyloom.search.completion import complete
-from storyloom.search.details import story_detail
 from storyloom.search.request import (
     SearchRequest,
     StoryRequest,
@@ -14,7 +14,6 @@ from storyloom.search.request import (
 )
 from storyloom.search.results import Completions, PageDetail, SearchResult, Story, Topic, Trending
 from storyloom.search.suggestions import search_and_suggest
-from storyloom.search.topics import topic_detail
 from storyloom.search.trending import trending
 from storyloom.toolkit.routes import typed
 
@@ -42,17 +41,17 @@ def search_api(loom: Storyloom) -> Blueprint:
     @routes.get("/stories/<id:story_id>")
     @typed()
     def story(story_id: str, query: StoryRequest) -> Story:
-        """One story with its pages.
+        """One story with its summary, its sites' first reports and its pages.
 
         The id of a merged story, or of a page, leads to the present story.
         """
-        return story_detail(loom.searcher, story_id, query)
+        return whole_story(loom.searcher, story_id, query)
 
     @routes.get("/topics/<id:topic_id>")
     @typed()
     def topic(topic_id: str, query: TopicRequest) -> Topic:
-        """One topic with its milestones and stories."""
-        return topic_detail(loom.searcher, topic_id, query)
+        """One topic with its summary, milestones and stories."""
+        return whole_topic(loom.searcher, topic_id, query)
 
     @routes.get("/trending")
     @typed()

@@ -13,10 +13,11 @@ from msgspec import Meta
 from msgspec.structs import replace
 from werkzeug.datastructures import ImmutableMultiDict
 
+from storyloom.answers.summaries import whole_story, whole_topic
 from storyloom.api import Storyloom
 from storyloom.errors import InputError, NotFoundError
 from storyloom.model import Group, Script
-from storyloom.search.details import days_asked_for, story_detail, whole_group
+from storyloom.search.details import days_asked_for, whole_group
 from storyloom.search.request import (
     MAX_DEPTH,
     Filters,
@@ -30,10 +31,10 @@ from storyloom.search.results import GroupSummary, Hit
 from storyloom.search.searcher import Searcher
 from storyloom.search.snippets import Highlighter
 from storyloom.search.suggestions import for_a_reader, search_and_suggest
-from storyloom.search.topics import topic_detail
 from storyloom.search.trending import trending
 from storyloom.server.web.choices import period_choices, site_choices
 from storyloom.server.web.copies import copies_of
+from storyloom.server.web.milestones import marks_of, milestones_of
 from storyloom.server.web.mistakes import check_page, moved_to
 from storyloom.server.web.wording import day_and_clock
 from storyloom.store.groups import read_groups
@@ -89,6 +90,7 @@ def news_pages(pages: Blueprint, loom: Storyloom) -> None:
         return names
 
     pages.add_app_template_global(partial(copies_of, loom.store), "copies_of")
+    pages.add_app_template_global(marks_of)
 
     @pages.get("/")
     def home() -> ResponseReturnValue:
@@ -130,6 +132,7 @@ def news_pages(pages: Blueprint, loom: Storyloom) -> None:
             result=result,
             last_page=min(ceil((result.group_count or 0) / query.size), MAX_DEPTH // query.size),
             names=names,
+            milestones=milestones_of(searcher(), query, result.timeline) if query.page == 1 else [],
             sites=site_choices(searcher(), query, result),
             periods=period_choices(searcher(), query, result),
             has_next=result.has_more and (query.page + 1) * query.size <= MAX_DEPTH,
@@ -141,17 +144,15 @@ def news_pages(pages: Blueprint, loom: Storyloom) -> None:
     @pages.get("/story/<id:story_id>")
     def story(story_id: str) -> ResponseReturnValue:
         query = parameters(StoryView, pass_unknown=True)
-        found = story_detail(searcher(), story_id, query)
+        found = whole_story(searcher(), story_id, query)
         if found.id != story_id:
             return moved_to(Links(request.script_root).story(found.id))
         check_page(query.page, found.pages)
-        oldest = SearchRequest(story=found.id, group="none", sort="oldest", size=1)
         return render_template(
             "story.html",
             query=query,
             story=found,
             period=[day and day.isoformat() for day in days_asked_for(query)],
-            earliest=[hit for group in searcher().search(oldest).groups for hit in group.hits],
             topic=topics_of([found]).get(found.topic or ""),
             months=_by_month_and_day(found.pages, loom.config.zone),
         )
@@ -159,11 +160,12 @@ def news_pages(pages: Blueprint, loom: Storyloom) -> None:
     @pages.get("/topic/<id:topic_id>")
     def topic(topic_id: str) -> ResponseReturnValue:
         query = parameters(TopicView, pass_unknown=True)
-        found = topic_detail(searcher(), topic_id, query)
+        found = whole_topic(searcher(), topic_id, replace(query, milestones=0))
         if found.id != topic_id:
             return moved_to(Links(request.script_root).topic(found.id))
         check_page(query.page, found.stories)
-        return render_template("topic.html", query=query, topic=found)
+        milestones = milestones_of(searcher(), Filters(topic=found.id), found.timeline)
+        return render_template("topic.html", query=query, topic=found, milestones=milestones)
 
     @pages.get("/site/<id:name>")
     def site(name: str) -> ResponseReturnValue:
