@@ -1,0 +1,162 @@
+"""Every count that is a link equals what it opens, in a browser and on real news.
+
+Pages are found by following links, and counts by their wording, so a new page needs no new test.
+"""
+
+import re
+from collections import Counter, deque
+from itertools import cycle
+from typing import NamedTuple
+from urllib.parse import parse_qs, urlencode, urlsplit
+
+import pytest
+
+from storyloom import Storyloom
+from tests.newsroom import serving
+from tests.support import SAMPLE, SHARED, needs_shared
+
+_REAL_NEWS = [SHARED / f"data/events/{name}.jsonl.gz" for name in ("zh-myanmar", "en-covid")]
+_NOT_SCREENS = re.compile(
+    r"/(api|admin|sign-in|download)\b|/coverage\?(?!.*topic=)|[?&](hl|theme)="
+)
+_EVIDENCE = "/coverage/reports"
+_SCREENS = 18
+
+# Reads a document as its reader would. A bare number at the end of a row counts reports.
+_READ = r"""
+const UNITS = {
+  reports: /([\d,]+)(?: of [\d,]+)? (?:reports?\b|篇报道)/,
+  stories: /([\d,]+) (?:stor(?:y|ies)\b|个事件)/,
+  sites: /([\d,]+) (?:sites?\b|家网站)/,
+};
+const words = (node) => [...node.childNodes].map((part) => part.textContent).join(" ");
+const number = (text) => Number(text.replaceAll(",", ""));
+const counts = (text) => Object.fromEntries(Object.entries(UNITS)
+  .map(([unit, pattern]) => [unit, text.match(pattern)])
+  .filter(([, found]) => found).map(([unit, found]) => [unit, number(found[1])]));
+
+function claims(link) {
+  // A number in a headline, a label or a filter's name counts nothing here.
+  if (link.closest("h1, h3, .headline, .brief, .legend, .heat th, .chosen")) return {};
+  const bare = link.querySelector("i")?.textContent.match(/^[\d,]+$/);
+  return bare ? {reports: number(bare[0])} : counts(`${link.title ?? ""} ${words(link)}`);
+}
+
+function totals(page) {
+  const stated = page.querySelector("main [data-total]") ?? page.querySelector(".heading .facts");
+  const rows = [...page.querySelectorAll("[data-list] article")].map((row) =>
+    counts(words(row.querySelector(".facts, .byline") ?? row)).reports ?? 1);
+  const isWhole = rows.length && !page.querySelector("[rel=next], [rel=prev]");
+  return {
+    stated: stated ? counts(words(stated)) : {},
+    listed: isWhole ? rows.reduce((sum, count) => sum + count) : null,
+  };
+}
+"""
+_OPEN = f"""async (addresses) => {{
+{_READ}
+const pages = [];
+for (const address of addresses) {{
+  const reply = await fetch(address);
+  const page = new DOMParser().parseFromString(await reply.text(), "text/html");
+  pages.push(reply.ok ? totals(page) : {{stated: {{}}, listed: null}});
+}}
+return pages;
+}}"""
+_LINKS = f"""() => {{
+{_READ}
+return [...document.querySelectorAll("main a[href^='/']")].map((link) =>
+  [link.getAttribute("href").split("#")[0], claims(link)]);
+}}"""
+
+
+class Link(NamedTuple):
+    screen: str
+    target: str
+    unit: str
+    number: int
+    opened: dict
+
+    @property
+    def is_right(self):
+        """The page states the number and, where its list has one page, lists as many."""
+        listed = self.opened["listed"] if self.unit == "reports" else None
+        return self.opened["stated"].get(self.unit) == self.number and listed in (None, self.number)
+
+
+@pytest.fixture(scope="module")
+def news(browser, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("counted")
+    with Storyloom(folder / "data") as loom:
+        for path in _REAL_NEWS if SHARED.is_dir() else [SAMPLE]:
+            loom.index(path)
+        assert all(report.succeeded for report in loom.run())
+    with serving(folder) as http:
+        yield http
+
+
+def shape(address):
+    parts = urlsplit(address)
+    names = set(parse_qs(parts.query)) - {"to", "sort"}
+    return parts.path.split("/")[1], frozenset(names)
+
+
+def starts(http):
+    """The front page, searches in the ways that a reader narrows them, and the largest story."""
+    found = http.get("/api/search", facets=True)
+    story, name = found["groups"][0], found["facets"]["entities"][0]["entity"]
+    matches = http.get("/api/search", q=name, facets=True)
+    days = [day["day"] for month in matches["timeline"] for day in month["days"]]
+    searches = [
+        {},
+        {"from": days[len(days) // 5], "to": days[-len(days) // 5]},
+        {"site": [each["site"] for each in matches["facets"]["sites"][:2]]},
+        {"group": "topic", "min_sites": 2},
+    ]
+    return [
+        "/",
+        "/?days=30",
+        *(f"/search?{urlencode({'q': name} | each, doseq=True)}" for each in searches),
+        f"/story/{story['id']}",
+        f"/story/{story['id']}?{urlencode({'q': story['keywords'][0]})}",
+        f"/topic/{story['topic']}",
+    ]
+
+
+@pytest.fixture(scope="module")
+def followed(browser, news):
+    """Each counted link on the first screens of every kind, with what it opened."""
+    waiting = deque(starts(news))
+    shapes, opened, found = set(map(shape, waiting)), {}, []
+    with browser.new_context(base_url=news.url) as context:
+        page = context.new_page()
+        for _, language in zip(range(_SCREENS), cycle(("en", "zh"))):
+            if not waiting:
+                break
+            screen = waiting.popleft()
+            context.add_cookies([{"name": "hl", "value": language, "url": news.url}])
+            assert page.goto(screen).ok, screen
+            links = [link for link in page.evaluate(_LINKS) if not _NOT_SCREENS.search(link[0])]
+            new = sorted({target for target, claims in links if claims} - opened.keys())
+            opened |= zip(new, page.evaluate(_OPEN, new), strict=True)
+            for target, claims in links:
+                found += [Link(screen, target, *claim, opened[target]) for claim in claims.items()]
+                if shape(target) not in shapes:
+                    is_new_view = all(view != shape(target)[0] for view, _ in shapes)
+                    (waiting.appendleft if is_new_view else waiting.append)(target)
+                    shapes.add(shape(target))
+    return found
+
+
+def test_every_counted_link_opens_what_it_counts(followed):
+    links = [link for link in followed if not link.target.startswith(_EVIDENCE)]
+    assert [link for link in links if not link.is_right] == []
+    screens = Counter(shape(link.screen)[0] for link in links)
+    assert all(screens[view] > 5 for view in ("", "search", "story", "topic", "site")), screens
+    assert sum(link.opened["listed"] is not None for link in links) > 20
+
+
+@needs_shared
+@pytest.mark.xfail(strict=True, reason="a cell does not count the reports that only touch on it")
+def test_the_cells_of_a_heat_map_open_what_they_count(followed):
+    assert all(link.is_right for link in followed if link.target.startswith(_EVIDENCE))
