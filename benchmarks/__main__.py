@@ -10,6 +10,7 @@ NAMES = (
     "indexing",
     "reading",
     "searching",
+    "ranking",
     "stories",
     "live",
     "interests",

@@ -5,8 +5,10 @@ Word lists say what may go. The stored pages settle the doubtful words: "news" g
 """
 
 import re
+from bisect import bisect
 from collections.abc import Iterator
 from functools import cache
+from itertools import accumulate
 
 from msgspec import Struct
 
@@ -18,10 +20,13 @@ from storyloom.text.segmenter import load_segmenter
 from storyloom.text.words import bundled_text, entries, is_common_word, stop_words
 
 _MOST_WORDS = 40
+_LISTED = ("asking", "filler", "news", "weak")
 _OPERATOR = re.compile(r"[|()（）]|\b(?:OR|NOT)\b")
 _CONTRACTION = re.compile(r"(?:n't|'(?:s|m|d|re|ve|ll))$")
 _END_MARKS = ",:;!?.…"
-_BEFORE_SUBJECT = frozenset(("about", "on", "with", "regarding", "concerning", "through", "关于"))
+_BEFORE_SUBJECT = frozenset(("about", "on", "with", "around", "regarding", "concerning", "through", "关于"))
+# Parts of speech that name nothing: pronouns, prepositions, conjunctions, adverbs and particles.
+_FUNCTION_TAG = re.compile(r"[rpcuy].?|d")
 # Two words are one name if this share of one's pages has both in a row; less will do if several
 # headlines have them too.
 _NAME_SHARE, _HEADLINE_SHARE, _SEVERAL = 0.2, 0.03, 3
@@ -91,7 +96,10 @@ class Questions:
                 yield Word(start, start + len(term.text), term.text, "subject")
                 continue
             for piece in self._pieces(term.text):
-                role = _role(piece, is_name=capitals_tell and start > 0 and piece[0].isupper())
+                capital = piece[0].isupper() and (len(piece) <= 3 or not piece.isupper())
+                role = _role(piece, is_name=capitals_tell and start > 0 and capital)
+                if role == "subject" and self._is_function_word(piece):
+                    role = "weak"
                 yield Word(start, start := start + len(piece), piece, role)
 
     def _pieces(self, text: str) -> Iterator[str]:
@@ -99,15 +107,24 @@ class Questions:
             if not UNSPACED_RUN.match(part):
                 yield part
                 continue
-            start = 0
-            for word in load_segmenter(self._settings).cut_known(simplify(part)):
-                yield part[start : (start := start + len(word))]
+            words = load_segmenter(self._settings).cut_known(simplify(part))
+            ends, start = list(accumulate(map(len, words))), 0
+            while start < len(part):  # a listed word stays whole, though the dictionary lacks it
+                listed = _chinese(*_LISTED).match(fold(part), start)
+                end = listed.end() if listed and listed.end() in ends else ends[bisect(ends, start)]
+                yield part[start:end]
+                start = end
+
+    def _tags(self, word: str) -> list[str]:
+        return [tag for _, tag in load_segmenter(self._settings).tag(simplify(word))]
+
+    def _is_function_word(self, word: str) -> bool:
+        return bool(UNSPACED_RUN.match(word)) and all(map(_FUNCTION_TAG.fullmatch, self._tags(word)))
 
     def _is_common(self, word: str) -> bool:
         if not UNSPACED_RUN.fullmatch(word):
             return word.islower() and is_common_word(word)
-        tags = load_segmenter(self._settings).tag(simplify(word))
-        return len(word) > 1 and not any(tag in ENTITY_TAGS for _, tag in tags)
+        return len(word) > 1 and ENTITY_TAGS.keys().isdisjoint(self._tags(word))
 
     def _cut_lead_in(self, words: list[Word]) -> None:
         """Unlisted wordings, as in "the scoop on X", unless a headline has them with X."""
@@ -169,7 +186,7 @@ def _role(piece: str, is_name: bool) -> str:
     if role := _roles().get(word):
         return role
     # The dictionary has words that are only listed ones in a row, such as 什么样.
-    if _chinese("asking", "filler", "news", "weak").sub("", word):
+    if _chinese(*_LISTED).sub("", word):
         return "subject"
     return "asking" if _chinese("asking").search(word) else "weak"
 

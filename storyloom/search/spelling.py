@@ -35,6 +35,11 @@ class Speller:
         self._collection, self._settings = collection, settings
 
     def respelled(self, text: str) -> str:
+        mended = self._mend(text)
+        # The nearest spelling may be one page's own typo, which leads on to the usual one.
+        return text if mended == text else self._mend(mended)
+
+    def _mend(self, text: str) -> str:
         places = [
             (term.start + word.start(), term.start + word.end())
             for term in self._collection.parser.text_terms(text)
@@ -50,15 +55,16 @@ class Speller:
         return not pages or (pages <= _RARE and not self._collection.headlines(f'"{word}"'))
 
     def _best(self, text: str, start: int, end: int, candidates: Candidates) -> str | None:
-        """The text with the likeliest candidate in place; first of those that fit the rest."""
+        """The text with the likeliest candidate in place; those that fit the rest come first."""
         collection = self._collection
         least = max(1, _FAR_MORE * collection.pages(f'"{text[start:end]}"'))
         ranked = []
         for word, likelihood in candidates.items():
-            if (pages := collection.pages(f'"{word}"')) >= least:
+            if collection.pages(f'"{word}"') >= least:
                 mended = text[:start] + word + text[end:]
-                use = pages + _HEADLINE_WEIGHT * collection.headlines(f'"{word}"')
-                ranked.append((collection.pages(mended) > 0, likelihood * use, mended))
+                judged = mended if collection.pages(mended) else f'"{word}"'
+                use = collection.pages(judged) + _HEADLINE_WEIGHT * collection.headlines(judged)
+                ranked.append((judged == mended, likelihood * use, mended))
         return max(ranked)[2] if ranked else None
 
     def _written(self, condition: Condition, pattern: re.Pattern[str]) -> Iterator[tuple[str, str]]:
@@ -91,9 +97,10 @@ class Speller:
 
     def _mend_chinese(self, text: str, start: int, end: int) -> str | None:
         words = load_segmenter(self._settings).cut_known(simplify(text[start:end]))
-        if len(words) == 1 or not self._is_suspect(text[start:end]):
+        # Most pairs of characters sound like some word, so a known pair is left alone.
+        if (len(words) == 1 and end - start == 2) or not self._is_suspect(text[start:end]):
             return None
-        # A typo mostly leaves characters that make no word. Without any, the query must be vain.
+        # A typo mostly leaves lone characters. If not, the query must find nothing.
         if min(map(len, words)) > 1 and self._collection.pages(text):
             return None
         for first, last in _stretches(words)[:_MOST_STRETCHES]:
