@@ -24,7 +24,9 @@ _LISTED = ("asking", "filler", "news", "weak")
 _OPERATOR = re.compile(r"[|()（）]|\b(?:OR|NOT)\b")
 _CONTRACTION = re.compile(r"(?:n't|'(?:s|m|d|re|ve|ll))$")
 _END_MARKS = ",:;!?.…"
-_BEFORE_SUBJECT = frozenset(("about", "on", "with", "around", "regarding", "concerning", "through", "关于"))
+_BEFORE_SUBJECT = frozenset(
+    ("about", "on", "with", "around", "regarding", "concerning", "through", "关于")
+)
 # Parts of speech that name nothing: pronouns, prepositions, conjunctions, adverbs and particles.
 _FUNCTION_TAG = re.compile(r"[rpcuy].?|d")
 # Two words are one name if this share of one's pages has both in a row; less will do if several
@@ -119,7 +121,9 @@ class Questions:
         return [tag for _, tag in load_segmenter(self._settings).tag(simplify(word))]
 
     def _is_function_word(self, word: str) -> bool:
-        return bool(UNSPACED_RUN.match(word)) and all(map(_FUNCTION_TAG.fullmatch, self._tags(word)))
+        return bool(UNSPACED_RUN.match(word)) and all(
+            map(_FUNCTION_TAG.fullmatch, self._tags(word))
+        )
 
     def _is_common(self, word: str) -> bool:
         if not UNSPACED_RUN.fullmatch(word):

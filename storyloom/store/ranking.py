@@ -50,16 +50,27 @@ class Matches(Protocol):
         """The pages of the highest score; `within` these groups, if any are given."""
 
 
+def round_size(scale: int = 1) -> tuple[int, int]:
+    """In groups, if it goes by headlines, and else in pages."""
+    return scale * _ROUND_GROUPS, min(scale * _ROUND_PAGES, _MOST_PAGES)
+
+
+def all_sizes(ranked: Groups, total: int) -> dict[int, int] | None:
+    """The matches of every group, if the ranking has met them all."""
+    sizes = dict(zip(ranked, map(len, ranked.values()), strict=True))
+    return sizes if sum(sizes.values()) == total else None
+
+
 def rank_groups(matches: Matches, total: int, wanted: int) -> Groups:
     """At least the `wanted` best groups, if there are as many, each with its best hits."""
     ranked: Groups = {}
     scale = 1
     while len(ranked) < wanted:
         check_deadline()
-        seen, within, limit = list(ranked), [], min(scale * _ROUND_PAGES, _MOST_PAGES)
+        seen, within, (groups, limit) = list(ranked), [], round_size(scale)
         if total > limit and matches.headline_count(seen) > limit:
-            within = matches.most_headlines(seen, scale * _ROUND_GROUPS)
-            limit = min(scale * _ROUND_GROUPS * _PAGES_PER_GROUP, _MOST_PAGES)
+            within = matches.most_headlines(seen, groups)
+            limit = min(groups * _PAGES_PER_GROUP, _MOST_PAGES)
         hits = matches.best(limit, within, seen)
         ranked |= _by_weight(hits)
         if not hits or (len(hits) < limit and not within):

@@ -184,3 +184,21 @@ def test_the_cookie_is_secure_behind_tls(browser, http):
                 sign_in(context.new_page(), url)
                 [cookie] = context.cookies()
                 assert (cookie["secure"], cookie["httpOnly"]) == (url == secure, True)
+
+
+def test_the_search_box_completes_names(page):
+    page.goto("/")
+    box, halden = page.get_by_role("searchbox"), page.get_by_role("option", name="Port Halden")
+    box.fill("aground hald")
+    expect(halden.first).to_have_text("aground Port Halden")
+    box.press("Escape")
+    expect(halden).to_have_count(0)
+    box.fill("port hal")
+    expect(halden.first).to_be_visible()
+    box.press("ArrowDown")
+    box.press("Enter")
+    arrive(page, r"q=Port\+Halden")
+    box.fill("hald")
+    halden.first.click()
+    expect(page.locator("#completions")).to_be_hidden()
+    expect(box).to_have_value("Port Halden")

@@ -72,7 +72,13 @@ def test_the_indexes_of_a_cluster(old_pages, open_loom, place, engines, engine, 
     loom = open_loom("data")
     assert_whole(loom, old_pages)
     assert_work_goes_on(loom)
-    assert loom.admin.reindex().pages == len(old_pages)
+    loom.add([{"id": "new", "title": "Vitamin C"}])
+    assert hit_ids(loom, "vitamin C++") == set()
+    # The old pages have no marks, so they are found as they were.
+    assert hit_ids(loom, "aground++") == hit_ids(loom, "aground")
+    assert any("earlier version" in warning for warning in loom.admin.status().warnings)
+    assert loom.admin.reindex().pages == len(old_pages) + 1
+    assert (hit_ids(loom, "aground++"), loom.store.warnings()) == (set(), [])
     assert loom.story("en-001").label == "An editor's label"
 
 

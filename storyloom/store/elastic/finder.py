@@ -24,7 +24,7 @@ from storyloom.store.matching import (
     one_of_each,
 )
 from storyloom.store.protocol import CLUSTERING_JOB
-from storyloom.store.ranking import Hit, rank_groups
+from storyloom.store.ranking import Groups, Hit, all_sizes, rank_groups, round_size
 
 _ALL = 65_000
 # Each shard offers this many buckets more than are wanted, which is usually enough to be exact.
@@ -49,6 +49,7 @@ class Finder:
         self._query = queries.scoring(lookup, title_boost)
         # Scores differ between replicas, so every page of one query goes to the same ones.
         self._preference = str(crc32(msgspec.json.encode(self._query)))
+        self._first: Json = {}
 
     def _search(self, body: Json) -> Any:
         check_deadline()
@@ -69,14 +70,20 @@ class Finder:
         request: Json = {"query": self._query, "track_total_hits": True, "aggs": counts, "size": 0}
         if lookup.group_order == "size":
             counts["groups"] = _terms(self._field, end + 1)
-        elif not lookup.weighs_groups:
+        elif lookup.weighs_groups:
+            # What the first round will ask for comes with the counts, which spares three requests.
+            groups, pages = round_size()
+            most = {"groups": _terms(self._field, groups)}
+            counts["headlines"] = {"filter": self._headlines([]), "aggs": most}
+            request |= self._best_request(pages)
+        else:
             request |= {
                 "from": lookup.offset,
                 "size": lookup.limit + 1,
                 "sort": _sort(lookup.group_order),
             }
             request |= {"collapse": {"field": self._field}, "stored_fields": "_none_"}
-        reply = self._search(request)
+        reply = self._first = self._search(request)
         if reply["aggregations"].get("groups", {}).get("doc_count_error_upper_bound"):
             # A group that is small on every shard may still be among the largest overall.
             counts["groups"]["terms"]["shard_size"] = _EVERY_BUCKET
@@ -84,8 +91,14 @@ class Finder:
         found, total = reply["aggregations"], reply["hits"]["total"]["value"]
         ranked = [hit["fields"][self._field][0] for hit in reply["hits"]["hits"]]
         ranked += list(bucket_counts(found.get("groups")))[lookup.offset :]
+        weighed: Groups = {}
         if lookup.weighs_groups:
-            ranked = list(rank_groups(self, total, end + 1))[lookup.offset :]
+            weighed = rank_groups(self, total, end + 1)
+            ranked = list(weighed)[lookup.offset :]
+
+        def several(limit: int) -> dict[Any, int]:
+            return all_sizes(weighed, total) or self._groups_of_several(limit)
+
         return Found(
             total=total,
             unclustered=total - found["clustered"]["doc_count"],
@@ -94,27 +107,26 @@ class Finder:
             sites=bucket_counts(found.get("sites")),
             entities=bucket_counts(found.get("entities")),
             groups=self._describe(ranked[: lookup.limit]),
-            group_count=count_groups(
-                lookup, total, lookup.offset + len(ranked), self._groups_of_several
-            ),
+            group_count=count_groups(lookup, total, lookup.offset + len(ranked), several),
         )
 
     def headline_count(self, without: list[int]) -> int:
+        if not without:
+            return int(self._first["aggregations"]["headlines"]["doc_count"])
         request = {"query": self._headlines(without), "size": 0, "track_total_hits": True}
         return int(self._search(request)["hits"]["total"]["value"])
 
     def most_headlines(self, without: list[int], limit: int) -> list[int]:
+        if not without:
+            return list(bucket_counts(self._first["aggregations"]["headlines"]["groups"]))
         return list(self._group_sizes(self._headlines(without), _terms(self._field, limit)))
 
     def best(self, limit: int, within: list[int], without: list[int]) -> list[Hit]:
-        request = {
-            "query": self._within(within) if within else self._without(without, self._query),
-            "size": limit,
-            "sort": _sort("relevance"),
-            "track_total_hits": False,
-            "stored_fields": "_none_",
-            "docvalue_fields": [self._field, "site", "reprint_of_key"],
-        }
+        reply = self._first
+        if within or without:
+            query = self._within(within) if within else self._without(without, self._query)
+            request = {"query": query, "track_total_hits": False}
+            reply = self._search(request | self._best_request(limit))
         return [
             Hit(
                 score=hit["sort"][0],
@@ -123,8 +135,16 @@ class Finder:
                 copy=hit["fields"]["reprint_of_key"][0],
                 key=hit["sort"][-1],
             )
-            for hit in self._search(request)["hits"]["hits"]
+            for hit in reply["hits"]["hits"]
         ]
+
+    def _best_request(self, limit: int) -> Json:
+        return {
+            "size": limit,
+            "sort": _sort("relevance"),
+            "stored_fields": "_none_",
+            "docvalue_fields": [self._field, "site", "reprint_of_key"],
+        }
 
     def _headlines(self, without: list[int]) -> Json:
         return self._without(without, queries.matching(in_headline(self._lookup.condition)))

@@ -26,7 +26,7 @@ from storyloom.store.matching import (
     one_of_each,
 )
 from storyloom.store.protocol import CLUSTERING_JOB
-from storyloom.store.ranking import Groups, Hit, rank_groups
+from storyloom.store.ranking import Groups, Hit, all_sizes, rank_groups
 
 # Tantivy cuts each segment's buckets short, and so miscounts, unless told to keep them all.
 _ALL = 2**31
@@ -63,8 +63,7 @@ class Finder:
             ranked = self._collapse(self._scored, self._field, end + 1, lookup.group_order)
 
         def several(limit: int) -> dict[Any, int]:
-            sizes = dict(zip(ranked, map(len, ranked.values()), strict=True))
-            return sizes if sum(sizes.values()) == total else self._groups_of_several(limit)
+            return all_sizes(ranked, total) or self._groups_of_several(limit)
 
         return Found(
             total=total,
