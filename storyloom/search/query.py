@@ -2,20 +2,19 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from datetime import date
 from itertools import groupby
 
 from msgspec import Struct
 
 from storyloom.config import Config
 from storyloom.errors import InputError
+from storyloom.search.periods import read_bound, since, until
 from storyloom.search.request import Filters
 from storyloom.search.syntax import Bracket, Term, read_query
 from storyloom.store.matching import (
     AllOf,
     AnyOf,
     Condition,
-    Days,
     InGroup,
     Not,
     Phrase,
@@ -76,8 +75,10 @@ class QueryParser:
         return name == "title" or name in _FIELDS or name.removeprefix("meta.") in self._meta
 
     def _filters(self, filters: Filters) -> Iterator[Condition]:
-        if filters.from_day or filters.to_day:
-            yield Days(filters.from_day or date.min, filters.to_day or date.max)
+        if filters.from_day:
+            yield since(filters.from_day, self._config.zone)
+        if filters.to_day:
+            yield until(filters.to_day, self._config.zone)
         if filters.site:
             yield AnyOf(tuple(self._field("site", site) for site in filters.site))
         yield from (self._field("entity", entity) for entity in filters.entity)
@@ -149,11 +150,9 @@ class QueryParser:
             return self._entity(value)
         if field == "lang":
             return Tag(field, re.split("[-_]", value)[0])
-        try:
-            day = date.fromisoformat(value)
-        except ValueError:
-            raise InputError(f"`{field}:{value}` needs a day such as 2021-03-24") from None
-        return Days(day, date.max) if field == "from" else Days(date.min, day)
+        bound = read_bound(value, f"{field}:{value}")
+        assert bound
+        return (since if field == "from" else until)(bound, self._config.zone)
 
     def _phrase(self, text: str, query: Query) -> Condition | None:
         if not (tokens := phrase_tokens(text)):

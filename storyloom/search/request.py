@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Meta, Struct, field
 
 from storyloom.errors import InputError
+from storyloom.search.periods import Bound, is_after, read_bound
 
 MAX_QUERY_LENGTH = 1000
 MAX_DEPTH = 10_000
@@ -19,8 +20,8 @@ PageNumber = Annotated[int, Meta(ge=1, le=1_000_000)]
 
 class Filters(Struct, forbid_unknown_fields=True, kw_only=True):
     q: Annotated[str, Meta(max_length=MAX_QUERY_LENGTH)] = ""
-    from_day: date | None = field(default=None, name="from")
-    to_day: date | None = field(default=None, name="to")
+    from_day: Bound = field(default=None, name="from")
+    to_day: Bound = field(default=None, name="to")
     site: Values = []
     entity: Values = []
     lang: str | None = None
@@ -30,7 +31,9 @@ class Filters(Struct, forbid_unknown_fields=True, kw_only=True):
     min_sites: Annotated[int, Meta(ge=0, le=10_000)] = 0
 
     def __post_init__(self) -> None:
-        if self.from_day and self.to_day and self.from_day > self.to_day:
+        self.from_day = read_bound(self.from_day, "from")
+        self.to_day = read_bound(self.to_day, "to")
+        if self.from_day and self.to_day and is_after(self.from_day, self.to_day):
             raise ValueError(f"`from` ({self.from_day}) is after `to` ({self.to_day})")
 
 

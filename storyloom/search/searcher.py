@@ -15,14 +15,14 @@ from storyloom.search.request import SearchRequest
 from storyloom.search.results import EntityCount, Facets, Hit, ResultGroup, SearchResult, SiteCount
 from storyloom.search.snippets import Highlighter
 from storyloom.search.timeline import build_timeline
+from storyloom.store.fields import group_key
 from storyloom.store.groups import follow_redirects, read_groups, read_reprints
 from storyloom.store.matching import (
     FACET_SIZE,
     AllOf,
-    AnyOf,
     Found,
     FoundGroup,
-    InGroup,
+    InStories,
     Lookup,
     Order,
 )
@@ -50,7 +50,7 @@ class Searcher:
         """A search's groups with their whole pages. `among` keeps it to these stories' ids."""
         query = self.parser.parse(self._redirected(request))
         if among is not None:
-            stories = AnyOf(tuple(InGroup("story", story) for story in among))
+            stories = InStories(tuple(map(group_key, among)))
             query.condition = AllOf((query.condition, stories))
         return query, self.store.find(_lookup(request, query))
 

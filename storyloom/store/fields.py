@@ -9,7 +9,7 @@ import msgspec
 
 from storyloom.config import Config
 from storyloom.model import GROUP_KINDS, SECONDS_PER_DAY, StoredPage
-from storyloom.store.matching import Phrase, Tag
+from storyloom.store.matching import Phrase, Tag, Times
 from storyloom.text.marks import page_marks
 from storyloom.text.scripts import fold
 from storyloom.text.tokens import index_tokens, is_character
@@ -54,6 +54,15 @@ def marks_field(phrase: Phrase) -> str:
     return "title" if phrase.title_only else "characters"
 
 
+def newest_range(times: Times) -> tuple[int, int]:
+    """The first and the last value of the field `newest` in this period."""
+    return _newest(times.first), _newest(times.last + 1) - 1
+
+
+def _newest(seconds: int) -> int:
+    return (seconds + _EPOCH_DAY * SECONDS_PER_DAY) << _TIE_BITS
+
+
 def search_fields(stored: StoredPage, config: Config) -> dict[str, Any]:
     page, state = stored.page, stored.state
     title, title_characters = index_tokens(stored.searched_title)
@@ -79,9 +88,8 @@ def search_fields(stored: StoredPage, config: Config) -> dict[str, Any]:
     tie = id_key % (1 << _TIE_BITS)
     fields["newest"] = fields["oldest"] = tie - 2**62
     if moment := page.moment(config.zone):
-        seconds = int(moment.timestamp()) + _EPOCH_DAY * SECONDS_PER_DAY
         fields["day"] = moment.toordinal()
-        fields["newest"] = (seconds << _TIE_BITS) + tie
+        fields["newest"] = _newest(int(moment.timestamp())) + tie
         fields["oldest"] = -fields["newest"]
     return fields
 

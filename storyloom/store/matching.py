@@ -58,6 +58,13 @@ class Days(Struct, frozen=True):
     last: date
 
 
+class Times(Struct, frozen=True):
+    """Like `Days`, in seconds since the epoch. A bare day is its noon in `time_zone`."""
+
+    first: int = -(2**36)  # before the year 1
+    last: int = 2**38  # after 9999
+
+
 class AllOf(Struct, frozen=True):
     """With no parts, every page matches."""
 
@@ -74,7 +81,9 @@ class Not(Struct, frozen=True):
     part: "Condition"
 
 
-Condition: TypeAlias = Phrase | AnyToken | Tag | InGroup | InStories | Days | AllOf | AnyOf | Not
+Condition: TypeAlias = (
+    Phrase | AnyToken | Tag | InGroup | InStories | Days | Times | AllOf | AnyOf | Not
+)
 
 
 def in_headline(condition: Condition) -> Condition:

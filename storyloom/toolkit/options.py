@@ -34,8 +34,8 @@ def _named_values(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, li
 
 
 filter_options = option_group(
-    click.option("--from", "from_day", metavar="DAY", help="The first day, as 2021-03-24."),
-    click.option("--to", "to_day", metavar="DAY", help="The last day."),
+    click.option("--from", "from_day", metavar="DAY", help="As 2021-03-24, or 2021-03-24T10:30."),
+    click.option("--to", "to_day", metavar="DAY", help="The last day or time."),
     click.option("--site", multiple=True, help="Any of these sites."),
     click.option("--entity", multiple=True, help="All of these entities."),
     click.option("--lang", help="zh, en, ..."),

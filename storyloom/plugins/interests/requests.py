@@ -1,12 +1,12 @@
 """What a caller may ask about interests. The names are those of the HTTP parameters."""
 
-from datetime import date
 from typing import Annotated, Literal, TypeAlias
 
 from msgspec import Meta, Struct, field
 
 from storyloom.algorithms.interests.settings import MOST_SUBTOPICS, Method
 from storyloom.config import Count, Fraction
+from storyloom.search.periods import Bound
 from storyloom.search.request import MAX_QUERY_LENGTH, Filters, PageNumber, Values
 
 Words = Annotated[str, Meta(max_length=MAX_QUERY_LENGTH)]
@@ -21,8 +21,8 @@ class Scope(Struct, forbid_unknown_fields=True, kw_only=True):
 
     topic: Annotated[str, Meta(min_length=1)] | None = None
     q: Words = ""
-    from_day: date | None = field(default=None, name="from")
-    to_day: date | None = field(default=None, name="to")
+    from_day: Bound = field(default=None, name="from")
+    to_day: Bound = field(default=None, name="to")
     lang: str | None = None
     method: Annotated[
         Method | None, Meta(description="How to find sub-topics; by default as configured.")
@@ -36,7 +36,8 @@ class Scope(Struct, forbid_unknown_fields=True, kw_only=True):
     ] = None
 
     def __post_init__(self) -> None:
-        self.filters()  # checks the days
+        checked = self.filters()
+        self.from_day, self.to_day = checked.from_day, checked.to_day
 
     def filters(self) -> Filters:
         return Filters(

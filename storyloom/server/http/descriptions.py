@@ -23,8 +23,8 @@ ERRORS = {
 PARAMETERS = {
     "q": 'Words, "phrases", a OR b, NOT c, (brackets), title:WORD, site:NAME, entity:NAME, '
     "from:DAY, to:DAY. For suggest, the start of a name.",
-    "from": "The first day. Undated pages are then left out.",
-    "to": "The last day, which may not be before `from`.",
+    "from": "The first day, or a time such as 2021-03-24T10:30:00Z. Undated pages are left out.",
+    "to": "The last day or time, which may not be before `from`.",
     "site": "A site's name; where it can be repeated, any of them.",
     "entity": "People, places or organisations, all of which a page must name.",
     "lang": "A language code, such as zh or en.",

@@ -16,6 +16,7 @@ from storyloom.model import BARE_DAY_LENGTH
 
 LANGUAGES = {"en": "English", "zh": "中文"}
 _HAN = re.compile("[\u3400-\u9fff]")
+_NO_SECONDS = re.compile(r"(?<=^\d\d:\d\d):00")
 # Without `typed`, plain text that equals a cached Markup would go unescaped.
 _remembered = lru_cache(maxsize=20_000, typed=True)
 
@@ -55,7 +56,9 @@ class Wording:
 
     def _date(self, day: str, style: str = "day") -> Markup:
         pattern = self._catalogue.gettext(DATE_PATTERNS[style])
-        return Markup(format_date(date.fromisoformat(day), pattern, self.language))
+        day, clock = day[:BARE_DAY_LENGTH], day[BARE_DAY_LENGTH + 1 :]  # a filter may have a time
+        shown = Markup(format_date(date.fromisoformat(day), pattern, self.language))
+        return shown + f" {_NO_SECONDS.sub('', clock)}".rstrip()
 
     def _days(self, first: str | None, last: str | None) -> Markup:
         if not (first and last):

@@ -1,7 +1,14 @@
 """Conditions as query DSL. No user text passes through the engine's query parser."""
 
 from storyloom.store.elastic.connection import Json
-from storyloom.store.fields import HAS_MARKS, group_key, marks_field, phrase_field, tag_token
+from storyloom.store.fields import (
+    HAS_MARKS,
+    group_key,
+    marks_field,
+    newest_range,
+    phrase_field,
+    tag_token,
+)
 from storyloom.store.matching import (
     AllOf,
     AnyOf,
@@ -14,6 +21,7 @@ from storyloom.store.matching import (
     Not,
     Phrase,
     Tag,
+    Times,
     in_headline,
 )
 from storyloom.store.ranking import HEADLINE_BONUS
@@ -62,6 +70,9 @@ def _clause(condition: Condition) -> Json:
         case Days(first, last):
             days = {"gte": first.toordinal(), "lte": last.toordinal()}
             return _unscored({"range": {"day": days}})
+        case Times():
+            low, high = newest_range(condition)
+            return _unscored({"range": {"newest": {"gte": low, "lte": high}}})
         case AnyOf(parts):
             clauses = list(map(_clause, parts))
             return {"dis_max": {"queries": clauses}} if clauses else {"match_none": {}}

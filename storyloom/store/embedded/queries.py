@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from tantivy import FieldType, Occur, Query
 
 from storyloom.store.embedded.index import SCHEMA
-from storyloom.store.fields import group_key, marks_field, phrase_field, tag_token
+from storyloom.store.fields import group_key, marks_field, newest_range, phrase_field, tag_token
 from storyloom.store.matching import (
     AllOf,
     AnyOf,
@@ -18,6 +18,7 @@ from storyloom.store.matching import (
     Not,
     Phrase,
     Tag,
+    Times,
     in_headline,
 )
 from storyloom.store.ranking import HEADLINE_BONUS
@@ -41,6 +42,9 @@ def matching(condition: Condition) -> Query:
         case Days(first, last):
             days = first.toordinal(), last.toordinal()
             return _unscored(Query.range_query(SCHEMA, "day", FieldType.Integer, *days))
+        case Times():
+            values = newest_range(condition)
+            return _unscored(Query.range_query(SCHEMA, "newest", FieldType.Integer, *values))
         case AnyOf(parts):
             return Query.disjunction_max_query([matching(part) for part in parts])
         case Not():
