@@ -46,7 +46,7 @@ _LAYOUTS = Layout("wide", 14, 62, 14, 4.4), Layout("narrow", 7, 13, 23, 8.3)
 _HEIGHT, _LOWEST_BAR, _BAR_SHARE = 72, 2, 0.84
 _YEAR_ROOM = 1.35  # how much wider a day is with its year
 _SPARK_SLOTS, _FEWEST_SPARK_SLOTS, _SPARK_WIDTH, _SPARK_HEIGHT = 24, 8, 120, 28
-_MARK_SIZE, _MARK_STEM = 24, 10
+_MARK_SIZE, _MARK_STEM = 24, 14
 
 
 @lru_cache(maxsize=40_000)
@@ -105,7 +105,7 @@ class _Chart:
             yield x, max(first, self._first), min(last, self._last), count
 
     def svg(self, link: Callable[[str, str], str], marks: Sequence[str | None]) -> str:
-        top, numbers = self._marks(marks)
+        top, stems, numbers = self._marks(marks)
         floor, highest = top + _HEIGHT, max(self._counts.values())
         words, width, parts = self._words, self._width, []
         bar, slot = f'width="{width * _BAR_SHARE:.2f}%"', f'width="{width:.2f}%" height="{_HEIGHT}"'
@@ -121,7 +121,7 @@ class _Chart:
         label = words.gettext("Reports over time; choose a bar to see only its days")
         return (
             f'<svg class="histogram {self._layout.name}" height="{floor + 22}" role="group" '
-            f'aria-label="{label}">{"".join(parts)}'
+            f'aria-label="{label}">{stems}{"".join(parts)}'
             f'<line x2="100%" y1="{floor + 0.5}" y2="{floor + 0.5}"/>'
             f"{self._ticks(floor + 17)}{numbers}</svg>"
         )
@@ -139,8 +139,8 @@ class _Chart:
                 free, year = x + room, first[:4]
         return f'<g aria-hidden="true">{"".join(ticks)}</g>'
 
-    def _marks(self, days: Sequence[str | None]) -> tuple[int, str]:
-        """The height that they need, and the marks. A line joins each to its bar."""
+    def _marks(self, days: Sequence[str | None]) -> tuple[int, str, str]:
+        """The height that they need, the lines that join them to their bars, and the marks."""
         bars = sorted((self._middle(day), number) for number, day in enumerate(days, 1) if day)
         room = self._layout.mark_room
         rows = ceil(len(bars) / (100 // room))
@@ -150,13 +150,16 @@ class _Chart:
             in_row, y = bars[row::rows], row * _MARK_SIZE + _MARK_SIZE // 2
             places = _spread([bar for bar, _ in in_row], room)
             for (bar, number), x in zip(in_row, places, strict=True):
-                stems.append(f'<line x1="{x:.2f}%" y1="{y}" x2="{bar:.2f}%" y2="{top}"/>')
+                stems.append(
+                    f'<line x1="{x:.2f}%" y1="{y}" x2="{bar:.2f}%" y2="{top}"/>'
+                    f'<line x1="{bar:.2f}%" y1="{top}" x2="{bar:.2f}%" y2="{top + _HEIGHT}"/>'
+                )
                 marks.append(
                     f'<a class="mark" href="#milestone-{number}">'
                     f'<circle cx="{x:.2f}%" cy="{y}" r="11"/>'
                     f'<text x="{x:.2f}%" y="{y + 4}">{number}</text></a>'
                 )
-        return top, "".join(stems + marks)
+        return top, "".join(stems), "".join(marks)
 
     def _middle(self, day: str) -> float:
         """Something may have happened before its first report."""
@@ -165,12 +168,21 @@ class _Chart:
 
 
 def _spread(places: Sequence[float], room: float) -> list[float]:
-    """The sorted places, moved to stand `room` apart and between 0 and 100."""
-    spread, last = [], -room / 2
+    """The sorted places, moved to stand `room` apart and between 0 and 100.
+
+    The mean of pushing right and pushing left keeps a crowd centred on its bars.
+    """
+    right = _pushed_right(places, room)
+    mirrored = _pushed_right([100 - place for place in reversed(places)], room)
+    return [(one + 100 - other) / 2 for one, other in zip(right, reversed(mirrored), strict=True)]
+
+
+def _pushed_right(places: Sequence[float], room: float) -> list[float]:
+    pushed, last = [], -room / 2
     for to_come, place in zip(range(len(places) - 1, -1, -1), places, strict=True):
         last = min(max(place, last + room), 100 - room / 2 - to_come * room)
-        spread.append(last)
-    return spread
+        pushed.append(last)
+    return pushed
 
 
 def range_link(address: str) -> Callable[[str, str], str]:
