@@ -128,6 +128,8 @@ def can_be_name(text: str) -> bool:
 
 def _rows(piece: str) -> bytes:
     """The rows of the tokens in what stands between two spaces."""
+    if piece.isascii() and piece.isalnum():
+        return _SPACED + _word_rows[piece][len(_SPACED) :]
     words = _TOKEN.findall(piece if piece.isascii() else piece.translate(_MARKS))
     rows = list(map(_word_rows.__getitem__, words))
     if "-" in piece and piece != piece.lower():
@@ -170,6 +172,8 @@ def _row(word: str) -> bytes:
 
 def _shape(word: str) -> str:
     """McCain is XxXx, G20 is Xd, and a long word in capitals is XXXXX."""
+    if word.isascii() and word.isalpha() and word[1:].islower():
+        return "x" if word[0].islower() else "Xx"
     return _REPEATS.sub("", "".join(map(_signs.__getitem__, word)))
 
 
