@@ -66,6 +66,7 @@ class Entity(Struct, array_like=True, omit_defaults=True, gc=False):
     count: int = 1
     written: str | None = None  # as the page has it, if otherwise
     gloss: str | None = None  # the Latin name that the page gives beside a Chinese one
+    cited: bool = False  # as where the page has its news from
 
     @property
     def key(self) -> str:

@@ -22,6 +22,7 @@ _GLOSSED_SHARE = 0.01
 # Its share of the Chinese names for one Latin name. Translations of a name vary, whereas one
 # abbreviation with several translations is several things.
 _TRANSLATION_SHARE, _ABBREVIATION_SHARE = 0.1, 0.8
+_CITED_SHARE = 0.4
 _PUNCTUATION = re.compile(r"[\s.\-‑·•‧・']")
 _MIDDLE_INITIALS = re.compile(r"(?<=\w\w )(?:[A-Z]\. ?)+(?=\w\w)")
 _LEGAL_FORM = re.compile(r"(?<=\w\w)(?:,? (?:Inc|Corp|Ltd|Plc)\.?|公司|集团|社|市|省)$")
@@ -34,6 +35,7 @@ class Thing(NamedTuple):
     names: list[str]  # the usual one first, and none that differs from another in case alone
     kind: EntityKind
     pages: int
+    is_source: bool  # an outlet that pages mostly cite, rather than tell of
 
 
 class _Names:
@@ -42,7 +44,7 @@ class _Names:
     def __init__(self) -> None:
         self.spellings: Counter[str] = Counter()
         self.kinds: Counter[EntityKind] = Counter()
-        self.pages = 0
+        self.pages = self.citing_pages = 0
         self.joined: _Names | None = None
 
     @property
@@ -63,6 +65,7 @@ class _Names:
             other.spellings += own.spellings
             other.kinds += own.kinds
             other.pages += own.pages
+            other.citing_pages += own.citing_pages
             own.joined = other
 
 
@@ -95,27 +98,33 @@ def things(
         pair.second.join(pair.first)
     for names in found.values():
         if not names.joined and (kind := names.kind):
-            yield Thing(_in_order(names.spellings, kind), kind, names.pages)
+            cited = names.citing_pages >= max(_PAIR_PAGES, _CITED_SHARE * names.pages)
+            yield Thing(
+                _in_order(names.spellings, kind), kind, names.pages, cited and kind != "person"
+            )
 
 
 def _count(pages: Iterable[Sequence[Entity]]) -> tuple[dict[str, _Names], _Pairs, _Pairs]:
     """Each name's pages; and those of each abbreviation with a name, and name with a gloss."""
-    mentions: Counter[tuple[str, EntityKind, str | None]] = Counter()
+    mentions: Counter[tuple[str, EntityKind, str | None, bool]] = Counter()
     abbreviations: _Pairs = Counter()
     keys, initials = Memo(_key), Memo(_initials)
     for entities in pages:
-        mentions.update([(entity.name, entity.kind, entity.gloss) for entity in entities])
+        mentions.update(
+            [(entity.name, entity.kind, entity.gloss, entity.cited) for entity in entities]
+        )
         if short := {keys[entity.name] for entity in entities if entity.name.isupper()}:
             for entity in entities:
                 if initials[entity.name] in short and entity.kind != "person":
                     abbreviations[initials[entity.name], keys[entity.name]] += 1
     found: dict[str, _Names] = defaultdict(_Names)
     glosses: _Pairs = Counter()
-    for (name, kind, gloss), count in mentions.items():
+    for (name, kind, gloss, cited), count in mentions.items():
         names = found[keys[name]]
         names.spellings[name] += count
         names.kinds[kind] += count
         names.pages += count
+        names.citing_pages += count * cited
         if gloss:
             found[keys[gloss]].spellings[gloss] += count
             glosses[keys[name], keys[gloss]] += count

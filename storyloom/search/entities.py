@@ -48,6 +48,8 @@ class EntityNames:
         shown: dict[Condition, str] = {}
         for name in sorted(rough, key=lambda name: (-rough[name], name)):
             record = records.get(name)
+            if record and record.is_source:
+                continue
             condition = self._condition(name, record)
             sums[condition] += rough[name]
             shown.setdefault(condition, record.usual_name(name) if record else name)
@@ -56,13 +58,14 @@ class EntityNames:
         return {shown[each]: count for each, count in zip(top, counts, strict=True) if count}
 
     def rename(self, groups: Sequence[GroupSummary]) -> None:
-        """Give the groups' entities their usual names, each once."""
+        """Give the groups' entities their usual names, each once, and leave out cited outlets."""
         records = read_entities(self._store, {name for group in groups for name in group.entities})
         for group in groups:
             usual: dict[object, str] = {}
             for name in group.entities:
                 record = records.get(name)
-                usual.setdefault(record or name, record.usual_name(name) if record else name)
+                if not (record and record.is_source):
+                    usual.setdefault(record or name, record.usual_name(name) if record else name)
             group.entities = list(usual.values())
 
 

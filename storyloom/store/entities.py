@@ -18,6 +18,7 @@ class EntityRecord(Struct, array_like=True, frozen=True, gc=False):
 
     names: tuple[str, ...]  # the usual one first
     kind: EntityKind
+    is_source: bool = False  # mostly cited for its reports, so no name to list a search or story by
 
     def usual_name(self, name: str) -> str:
         """The usual one in the script of `name`, so that English results get English names."""

@@ -51,6 +51,14 @@ def test_any_name_finds_the_entity(named):
     assert named.search(site="bare.example").groups[0].entities == ["Ilona Varga", "Kenya"]
 
 
+def test_an_outlet_that_is_mostly_cited_is_no_facet_but_can_be_asked_for(loom):
+    loom.add({"text": f"据路透社{day}日报道，日本发生地震。"} for day in range(1, 4))
+    loom.run("entities")
+    assert facets(loom) == {"日本": 3}
+    assert loom.search().groups[0].entities == ["日本"]
+    assert loom.entity("路透社").total == 3
+
+
 def test_a_page_keeps_the_names_that_it_writes(named):
     def names(page):
         return {each.name: each.usual_name for each in named.page(page).entities}

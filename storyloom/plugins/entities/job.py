@@ -27,7 +27,7 @@ def join_names(context: JobContext) -> None:
     )
     shared = [thing for thing in found if thing.pages > 1]
     new = {
-        fold(name): EntityRecord(tuple(thing.names), thing.kind)
+        fold(name): EntityRecord(tuple(thing.names), thing.kind, thing.is_source)
         for thing in shared
         for name in thing.names
     }

@@ -19,6 +19,11 @@ _WORD = re.compile(rf"{LETTER}+")
 _LATIN_PIECE = re.compile(rf"[A-Za-zÀ-ž][^{UNSPACED}\u3000-\u303f\uff00-\uffef“”]*")
 # The bracket after a Chinese name, as in 昂山素季（Aung San Suu Kyi）.
 _GLOSS = re.compile(r"[”」』》]?\s?[(（]\s?([A-Z][A-Za-zÀ-ž][A-Za-zÀ-ž0-9 .&'’-]{0,60})[)）,，]")
+# What follows the outlet that a Chinese report cites, as in 据路透社3日报道.
+_CITING = re.compile(
+    r"[》”」]?(?:新闻|新聞)?(?:今[天日]|[\d月日]+|[周週星期].{1,2}?|的)?"
+    r"(?:[报報][道导導]|引述|援引|消息|[记記]者|[汇彙]整)"
+)
 
 
 class NameFinder:
@@ -87,8 +92,10 @@ class NameFinder:
         best: dict[str, tuple[bool, bool, int]] = {}
         for part, (text, spans) in enumerate(parts):
             glosses: dict[str, str] = {}
+            cited: set[str] = set()
             if spans and not text.isascii() and UNSPACED_RUN.search(text):
                 spans = list(_without_glosses(text, spans, glosses))
+                cited = {text[start:end] for start, end, _ in spans if _CITING.match(text, end)}
             mentions = Counter([(text[start:end], kind) for start, end, kind in spans])
             for (written, kind), count in mentions.items():
                 if len(written) > _LONGEST_NAME:
@@ -103,6 +110,7 @@ class NameFinder:
                     entity.written = None if written == name else written
                 entity.count += count
                 entity.gloss = entity.gloss or glosses.get(written)
+                entity.cited |= written in cited
                 if part:
                     in_text.setdefault(key, len(in_text))
         _join_surnames(found, in_text)
