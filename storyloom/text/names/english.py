@@ -98,7 +98,7 @@ TEMPLATES: list[Template] = [
 
 
 def tokens(text: str) -> Tokens:
-    """Candidates are the words with a capital, and the linking words that follow them."""
+    """Candidates are the words with a capital, and the one or two linking words between them."""
     # Splitting at spaces and looking the pieces up is many times faster than a pattern.
     rows = bytearray().join(map(_piece_rows.__getitem__, text.split(" ")))
     table = np.frombuffer(rows, np.uint32).reshape(-1, len(Column))
@@ -156,6 +156,7 @@ def _row(word: str) -> bytes:
     small, capital = classes.get(lower), classes.get(lower.capitalize())
     written = classes.get(word) or (capital if word.isupper() else None)
     fine, lower_fine = (each[1] if each else 1 << 16 for each in (written, small))
+    # Classes, not amounts: 7 to 13 by the ratio of the two forms' ranks, else where it is known.
     if small and capital:
         odds = 10 + max(-3, min(3, round(1.5 * log2((small[0] + 300) / (capital[0] + 300)))))
     else:
