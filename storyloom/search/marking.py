@@ -87,15 +87,16 @@ class PhraseFinder:
 
 
 def _substrings(words: list[str], folded: str) -> Iterator[Match]:
-    longest: dict[int, Match] = {}
+    found = []
     for number, word in enumerate(words):
         start = folded.find(word)
         while start >= 0:
-            end = start + len(word)
-            if end not in longest or start <= longest[end].start:
-                longest[end] = Match(start, end, number)
+            found.append(Match(start, start + len(word), number))
             start = folded.find(word, start + 1)
-    return map(longest.__getitem__, sorted(longest))
+    if len(words) == 1:
+        return iter(found)
+    found.sort(key=lambda match: (match.end, -match.start))
+    return iter({match.end: match for match in found}.values())
 
 
 def _symbols(tokens: tuple[str, ...]) -> list[str]:

@@ -203,6 +203,8 @@ def _is_text(term: Term) -> bool:
 
 def _other_spellings(text: str) -> list[str]:
     """`covid19` and `covid-19` for each other, and `u.s.` for `u.s`."""
+    if UNSPACED_RUN.fullmatch(text):
+        return []
     folded = fold(text)
 
     def apart(name: re.Match[str]) -> str:  # "A1" is not "a 1"

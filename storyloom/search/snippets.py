@@ -10,7 +10,7 @@ from storyloom.search.marking import Match, PhraseFinder
 from storyloom.search.results import Span
 from storyloom.store.matching import Phrase
 from storyloom.text.marks import page_marks
-from storyloom.text.scripts import INVISIBLE, fold, visible
+from storyloom.text.scripts import FOLDED_INVISIBLE, INVISIBLE, fold, visible
 
 # The search for the best passage ends after so many matches, or at one with so many phrases.
 _MOST_MATCHES, _ENOUGH_PHRASES = 300, 6
@@ -23,6 +23,7 @@ class Highlighter:
     def __init__(self, phrases: Sequence[Phrase], length: int) -> None:
         self._finder = PhraseFinder(phrases) if phrases else None
         self._marks = [set(phrase.marks) for phrase in phrases]
+        self._has_marks = any(self._marks)
         self._enough = min(len(phrases), _ENOUGH_PHRASES)
         self._length, self._lead_in = length, length // 3
 
@@ -45,11 +46,11 @@ class Highlighter:
         check_deadline()
         if not self._finder:
             return iter(())
-        shown = visible(text)
-        matches = self._finder.matches(fold(shown))
-        if any(self._marks):
-            matches = self._with_marks(shown, matches)
-        return matches if len(shown) == len(text) else _in_original(text, matches)
+        folded = fold(text)
+        if FOLDED_INVISIBLE in folded:
+            return _in_original(text, self._matches(visible(text)))
+        matches = self._finder.matches(folded)
+        return self._with_marks(text, matches) if self._has_marks else matches
 
     def _with_marks(self, text: str, matches: Iterator[Match]) -> Iterator[Match]:
         """For `C++` not every C, and for `U.S.` not every "us"."""

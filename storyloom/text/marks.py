@@ -5,39 +5,32 @@ Such a word has its plain token, and a mark beside it. A query that writes the m
 
 import re
 
-from storyloom.text.scripts import UNSPACED_RUN, fold, visible
-
-
-def _initials(name: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
-    """In capitals, and folded with dots. Each opens with plain letters, to scan fast."""
-    dotted = "[.]".join(name.lower())
-    capitals = re.compile(rf"{name}(?<![A-Za-z]{name})(?![A-Za-z])")
-    return capitals, re.compile(rf"{dotted}(?<![a-z]{dotted})(?![a-z])")
-
+from storyloom.text.scripts import FOLDED_INVISIBLE, fold, visible
 
 # Initials that spell a common word or name. All others, such as U.K., need no mark.
-_INITIALS = {name: _initials(name) for name in ("US", "UN", "WHO", "IT", "LA")}
-_SIGNED = re.compile(r"(?<![a-z0-9])(?:[a-z][a-z0-9]{0,30}(?:\+\+|\+(?![a-z0-9]))|[a-z]#(?![a-z]))")
+_INITIALS = {name: ".".join(name.lower()) + "." for name in ("US", "UN", "WHO", "IT", "LA")}
 # In capitals these are names in a query too. "UN" and "LA" are rarely anything else.
-_ALSO_STOP_WORDS = frozenset(("US", "WHO", "IT"))
+_ALSO_STOP_WORDS = ("US", "WHO", "IT")
+# Each pattern opens with a choice of few characters, since every page is scanned for it.
+_CAPITALS = re.compile(r"[UWIL](?<![A-Za-z].)(?:[SNTA]|HO)(?![A-Za-z])")
+_DOTTED = re.compile(r"\.(?<=(?<![a-z])([a-z])\.)([a-z](?:\.[a-z])?)(?![a-z])")
+_SIGNED = re.compile(r"(?<![a-z0-9])(?:[a-z][a-z0-9]{0,30}(?:\+\+|\+(?![a-z0-9]))|[a-z]#(?![a-z]))")
 
 
 def page_marks(text: str) -> list[str]:
-    return _marks(visible(text), frozenset(_INITIALS))
+    folded = fold(text)
+    if FOLDED_INVISIBLE in folded:
+        return page_marks(visible(text))
+    return _marks(folded, _CAPITALS.findall(text))
 
 
 def query_marks(text: str) -> tuple[str, ...]:
-    if UNSPACED_RUN.fullmatch(text):
-        return ()
     # A phrase typed in capitals says nothing by them.
-    shouted = text.isupper() and " " in text
-    return tuple(_marks(text, frozenset() if shouted else _ALSO_STOP_WORDS))
+    capitals = [] if text.isupper() and " " in text else _CAPITALS.findall(text)
+    return tuple(_marks(fold(text), [name for name in capitals if name in _ALSO_STOP_WORDS]))
 
 
-def _marks(text: str, in_capitals: frozenset[str]) -> list[str]:
-    folded = fold(text)
-    marks = _SIGNED.findall(folded) if "+" in folded or "#" in folded else []
-    for name, (capitals, with_dots) in _INITIALS.items():
-        if (name in in_capitals and capitals.search(text)) or with_dots.search(folded):
-            marks.append(".".join(name.lower()) + ".")
-    return list(dict.fromkeys(marks))
+def _marks(folded: str, capitals: list[str]) -> list[str]:
+    signed = _SIGNED.findall(folded) if "+" in folded or "#" in folded else []
+    dotted = ["".join(parts).replace(".", "").upper() for parts in _DOTTED.findall(folded)]
+    return sorted({*signed, *filter(None, map(_INITIALS.get, (*capitals, *dotted)))})

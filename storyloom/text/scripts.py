@@ -13,10 +13,13 @@ from numpy.typing import NDArray
 UNSPACED = "\u3007\u3041-\u30fa\u30fc-\u30ff\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0003ffff"
 UNSPACED_RUN = re.compile(f"([{UNSPACED}]+)")
 # Soft hyphens, joiners, spaces of no width, direction marks and variation selectors.
-INVISIBLE = re.compile(
-    "[\xad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff"
-    "\U000e0100-\U000e01ef]+"
+_UNSEEN = (
+    *(0xAD, 0x34F, 0x61C, 0x180E, 0xFEFF),
+    *(*range(0x200B, 0x2010), *range(0x202A, 0x202F), *range(0x2060, 0x206A)),
+    *(*range(0xFE00, 0xFE10), *range(0xE0100, 0xE01F0)),
 )
+INVISIBLE = re.compile(f"[{''.join(map(chr, _UNSEEN))}]+")
+FOLDED_INVISIBLE = "\u200b"  # they all fold to this, which is far quicker to look for
 
 _HAN_BLOCKS = ((0x3400, 0xA000), (0x20000, 0x32400))
 _ALPHABETS = (range(0x600), range(0x1E00, 0x2000), range(0xF900, 0xFB00), range(0xFF00, 0xFF5F))
@@ -39,7 +42,9 @@ def simplify(text: str) -> str:
 
 def visible(text: str) -> str:
     """Without the characters that a reader cannot see, which would split words."""
-    return text if text.isascii() else INVISIBLE.sub("", text)
+    return (
+        INVISIBLE.sub("", text) if not text.isascii() and FOLDED_INVISIBLE in fold(text) else text
+    )
 
 
 def code_points(text: str) -> NDArray[np.uint32]:
@@ -72,6 +77,7 @@ def _table() -> NDArray[np.uint32]:
         table[block] = [ord(_plain(chr(code))) for code in block]
     for variant, usual in _VARIANTS.items():
         table[ord(variant)] = ord(usual)
+    table[list(_UNSEEN)] = ord(FOLDED_INVISIBLE)
     # A character can map to one that maps on; follow such chains to their end.
     for _ in range(2):
         table[:0x10000] = table[table[:0x10000]]

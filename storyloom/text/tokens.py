@@ -7,7 +7,13 @@ segmenter would have made of it, and no phrase reaches across punctuation by acc
 
 import numpy as np
 
-from storyloom.text.scripts import UNSPACED_RUN, code_points, fold, from_code_points, visible
+from storyloom.text.scripts import (
+    FOLDED_INVISIBLE,
+    UNSPACED_RUN,
+    code_points,
+    fold,
+    from_code_points,
+)
 from storyloom.text.words import WORD, Memo, stem
 
 _stems = Memo(lambda piece: " ".join(map(stem, WORD.findall(piece))))
@@ -15,7 +21,7 @@ _stems = Memo(lambda piece: " ".join(map(stem, WORD.findall(piece))))
 
 def index_tokens(text: str) -> tuple[str, str]:
     """The tokens for phrases, and the text's Chinese characters, to find a lone one by."""
-    folded = fold(visible(text))
+    folded = fold(text).replace(FOLDED_INVISIBLE, "")
     parts = [folded] if folded.isascii() else UNSPACED_RUN.split(folded)
     runs = parts[1::2]
     parts[::2] = [

@@ -1,5 +1,6 @@
 """One search on one snapshot of the index: rank a page of groups, then describe just those."""
 
+from collections import Counter
 from collections.abc import Iterable
 from itertools import islice
 from typing import Any
@@ -34,6 +35,8 @@ _UNDATED = 0  # no day has this number
 # The most groups that a segment offers to a round of the ranking, for each that it takes.
 _OFFERED = 8
 _HITS_PER_GROUP, _SMALL_GROUP = 3, 100
+# By key, as earlier searches met them: a column gives only the keys.
+_site_names = {0: ""}
 
 
 def _terms(field: str, size: int = _ALL, segment_size: int = _ALL) -> dict[str, Any]:
@@ -46,6 +49,7 @@ class Finder:
         self._field = f"{lookup.group_by}_key"
         self._copy_field = "reprint_of_key" if lookup.fold_reprints else "id_key"
         self._matches = queries.matching(lookup.condition)
+        self._whole: set[int] = set()  # the groups of which the ranking fetched every match
         self._scored = queries.scoring(self._matches, lookup, boost)
 
     def find(self) -> Found:
@@ -84,10 +88,11 @@ class Finder:
         return list(bucket_counts(self._aggregate(self._headlines(without), request)["groups"]))
 
     def best(self, limit: int, within: list[int], without: list[int]) -> list[Hit]:
-        if within:
-            return self._best(self._within(within, self._scored), limit, "relevance")
-        rest = queries.without_keys(self._scored, self._field, without)
-        return self._best(rest, limit, "relevance")
+        query = queries.without_keys(self._scored, self._field, [] if within else without)
+        hits = self._best(self._within(within, query) if within else query, limit, "relevance")
+        if len(hits) < limit:
+            self._whole.update([hit.group for hit in hits])
+        return hits
 
     def _headlines(self, without: list[int]) -> Query:
         headlines = queries.matching(in_headline(self._lookup.condition))
@@ -165,22 +170,44 @@ class Finder:
     def _describe(self, ranked: Groups) -> list[FoundGroup]:
         if not ranked:
             return []
-        request = _terms(self._field) | {"aggs": {"days": _terms("day"), "sites": _terms("site")}}
-        found = self._aggregate(self._within(ranked, self._matches), {"groups": request})
-        buckets = {bucket["key"]: bucket for bucket in found["groups"]["buckets"]}
-        self._complete(ranked, bucket_counts(found["groups"]))
+        groups = self._counted_here(ranked) or self._counted_by_engine(ranked)
+        self._complete(ranked, {key: group.count for key, group in groups.items()})
         shown = {key: self._one_of_each(hits)[: self._lookup.hits] for key, hits in ranked.items()}
         pages = self._stored([hit for hits in shown.values() for hit in hits])
-        return [
-            FoundGroup(
-                self._id(hits, pages.get(hits[0].key)),
-                buckets[key]["doc_count"],
-                bucket_counts(buckets[key]["days"]),
-                bucket_counts(buckets[key]["sites"]),
-                [pages[hit.key] for hit in hits if hit.key in pages],
+        for key, hits in shown.items():
+            groups[key].id = self._id(hits, pages.get(hits[0].key))
+            groups[key].hits = [pages[hit.key] for hit in hits if hit.key in pages]
+        return [groups[key] for key in ranked]
+
+    def _counted_here(self, ranked: Groups) -> dict[int, FoundGroup] | None:
+        """From the hits at hand, which is quicker, if they are all and their sites are known."""
+        hits = [hit for own in ranked.values() for hit in own]
+        if not (self._whole >= ranked.keys() and _site_names.keys() >= {hit.site for hit in hits}):
+            return None
+        days: Any = iter(self._searcher.fast_field_values("day", [hit.address for hit in hits]))
+        return {
+            key: FoundGroup(
+                "",
+                len(own),
+                Counter(filter(None, islice(days, len(own)))),
+                Counter([_site_names[hit.site] for hit in own if hit.site]),
+                [],
             )
-            for key, hits in shown.items()
-        ]
+            for key, own in ranked.items()
+        }
+
+    def _counted_by_engine(self, ranked: Groups) -> dict[int, FoundGroup]:
+        request = _terms(self._field) | {"aggs": {"days": _terms("day"), "sites": _terms("site")}}
+        found = self._aggregate(self._within(ranked, self._matches), {"groups": request})
+        groups = {
+            each["key"]: FoundGroup(
+                "", each["doc_count"], bucket_counts(each["days"]), bucket_counts(each["sites"]), []
+            )
+            for each in found["groups"]["buckets"]
+        }
+        sites = {site for group in groups.values() for site in group.sites}
+        _site_names.update({group_key(site): site for site in sites})
+        return groups
 
     def _stored(self, hits: list[Hit]) -> dict[int, StoredPage]:
         """By key, less those deleted since the index was last brought up to date."""
