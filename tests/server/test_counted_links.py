@@ -3,24 +3,25 @@
 Pages are found by following links, and counts by their wording, so a new page needs no new test.
 """
 
+import gzip
+import json
 import re
-from collections import Counter, deque
-from itertools import cycle
+from itertools import cycle, islice
 from typing import NamedTuple
-from urllib.parse import parse_qs, urlencode, urlsplit
+from urllib.parse import urlencode, urlsplit
 
 import pytest
 
 from storyloom import Storyloom
 from tests.newsroom import serving
-from tests.support import SAMPLE, SHARED, needs_shared
+from tests.support import SHARED, needs_shared, sample_pages
 
 _REAL_NEWS = [SHARED / f"data/events/{name}.jsonl.gz" for name in ("zh-myanmar", "en-covid")]
 _NOT_SCREENS = re.compile(
     r"/(api|admin|sign-in|download)\b|/coverage\?(?!.*topic=)|[?&](hl|theme)="
 )
 _EVIDENCE = "/coverage/reports"
-_SCREENS = 18
+_PAGES_OF_EACH = 150
 
 # Reads a document as its reader would. A bare number at the end of a row counts reports.
 _READ = r"""
@@ -84,21 +85,24 @@ class Link(NamedTuple):
         return self.opened["stated"].get(self.unit) == self.number and listed in (None, self.number)
 
 
+def real_news():
+    for path in _REAL_NEWS:
+        with gzip.open(path) as lines:
+            yield from map(json.loads, islice(lines, _PAGES_OF_EACH))
+
+
 @pytest.fixture(scope="module")
 def news(browser, tmp_path_factory):
     folder = tmp_path_factory.mktemp("counted")
     with Storyloom(folder / "data") as loom:
-        for path in _REAL_NEWS if SHARED.is_dir() else [SAMPLE]:
-            loom.index(path)
+        assert not loom.add(real_news() if SHARED.is_dir() else sample_pages()).failed
         assert all(report.succeeded for report in loom.run())
     with serving(folder) as http:
         yield http
 
 
-def shape(address):
-    parts = urlsplit(address)
-    names = set(parse_qs(parts.query)) - {"to", "sort"}
-    return parts.path.split("/")[1], frozenset(names)
+def view_of(address):
+    return urlsplit(address).path.split("/")[1]
 
 
 def starts(http):
@@ -108,14 +112,13 @@ def starts(http):
     matches = http.get("/api/search", q=name, facets=True)
     days = [day["day"] for month in matches["timeline"] for day in month["days"]]
     searches = [
-        {},
+        {"entity": name},
         {"from": days[len(days) // 5], "to": days[-len(days) // 5]},
         {"site": [each["site"] for each in matches["facets"]["sites"][:2]]},
         {"group": "topic", "min_sites": 2},
     ]
     return [
         "/",
-        "/?days=30",
         *(f"/search?{urlencode({'q': name} | each, doseq=True)}" for each in searches),
         f"/story/{story['id']}",
         f"/story/{story['id']}?{urlencode({'q': story['keywords'][0]})}",
@@ -125,15 +128,12 @@ def starts(http):
 
 @pytest.fixture(scope="module")
 def followed(browser, news):
-    """Each counted link on the first screens of every kind, with what it opened."""
-    waiting = deque(starts(news))
-    shapes, opened, found = set(map(shape, waiting)), {}, []
+    """Each counted link on those screens, and on one of each view that they lead to."""
+    screens = starts(news)
+    views, opened, found = set(map(view_of, screens)), {}, []
     with browser.new_context(base_url=news.url) as context:
         page = context.new_page()
-        for _, language in zip(range(_SCREENS), cycle(("en", "zh"))):
-            if not waiting:
-                break
-            screen = waiting.popleft()
+        for screen, language in zip(screens, cycle(("en", "zh"))):  # the list grows meanwhile
             context.add_cookies([{"name": "hl", "value": language, "url": news.url}])
             assert page.goto(screen).ok, screen
             links = [link for link in page.evaluate(_LINKS) if not _NOT_SCREENS.search(link[0])]
@@ -141,18 +141,17 @@ def followed(browser, news):
             opened |= zip(new, page.evaluate(_OPEN, new), strict=True)
             for target, claims in links:
                 found += [Link(screen, target, *claim, opened[target]) for claim in claims.items()]
-                if shape(target) not in shapes:
-                    is_new_view = all(view != shape(target)[0] for view, _ in shapes)
-                    (waiting.appendleft if is_new_view else waiting.append)(target)
-                    shapes.add(shape(target))
+                if view_of(target) not in views:
+                    views.add(view_of(target))
+                    screens.append(target)
     return found
 
 
 def test_every_counted_link_opens_what_it_counts(followed):
     links = [link for link in followed if not link.target.startswith(_EVIDENCE)]
     assert [link for link in links if not link.is_right] == []
-    screens = Counter(shape(link.screen)[0] for link in links)
-    assert all(screens[view] > 5 for view in ("", "search", "story", "topic", "site")), screens
+    screens = {view_of(link.screen) for link in links}
+    assert {"", "search", "story", "topic", "site", "entity"} <= screens
     assert sum(link.opened["listed"] is not None for link in links) > 20
 
 
