@@ -10,6 +10,7 @@ NAMES = (
     "indexing",
     "reading",
     "searching",
+    "timelines",
     "ranking",
     "stories",
     "live",

@@ -29,7 +29,7 @@ PENALTY = 0.1
 # In a stream of many events, a short timeline misses the main ones without these least weights.
 FLOORS = {
     "en": {"large stories": 0.5},
-    "zh": {"large stories": 1.0, "named long after": 0.14, "named for its pages": 0.14},
+    "zh": {"large stories": 1.0, "named long after": 0.07, "named for its pages": 0.14},
 }
 
 

@@ -16,7 +16,7 @@ from storyloom.model import StoredPage
 from storyloom.search.request import Filters, SearchRequest
 from storyloom.search.searcher import Searcher
 from storyloom.search.snippets import Highlighter
-from storyloom.store.matching import Found, FoundGroup, Phrase
+from storyloom.store.matching import AllOf, Condition, Days, Found, FoundGroup, Phrase
 from storyloom.store.protocol import Among
 
 _STORIES, _HITS, _PAGES = 60, 3, 200
@@ -44,7 +44,8 @@ class Coverage:
         self._searcher, self.filters = searcher, filters
         stories = max(_STORIES, _STORIES_PER_DAY * size)
         query, self.found = searcher.find(search_of(filters, sort="size", size=stories, hits=_HITS))
-        pages = {hit.page.id: hit for group in self.found.groups for hit in group.hits}
+        self.days = _days_allowed(query.condition)
+        pages = {hit.page.id: hit for hit in _hits(self.found)}
         wanted = min(max(_PAGES, _PAGES_PER_DAY * size), _MOST_PAGES)
         if len(pages) < self.found.total <= _MOST_LISTED:
             ids = list(searcher.store.matching_ids(query.condition))
@@ -96,7 +97,7 @@ class Coverage:
         else:
             sites, pages = len({each.stored.page.site for each in reports}), len(reports)
         focus = sum(each.focus for each in reports) / len(reports)
-        return focus * float(max(sites, 1) ** 0.75 * pages**0.25)
+        return focus * float(max(sites, 1) ** 0.6 * pages**0.4)
 
     def news_day(self, report: Report) -> int | None:
         """When a page's news happened. If it does not say, the story's other pages may."""
@@ -140,6 +141,15 @@ class Coverage:
 
 def evenly(items: list[Item], most: int) -> list[Item]:
     return items if len(items) <= most else [items[n * len(items) // most] for n in range(most)]
+
+
+def _days_allowed(condition: Condition) -> range:
+    """As ordinals. The dates may stand in the filters or in the query."""
+    if isinstance(condition, Days):
+        return range(condition.first.toordinal(), condition.last.toordinal() + 1)
+    parts = list(map(_days_allowed, condition.parts)) if isinstance(condition, AllOf) else []
+    parts.append(range(1, date.max.toordinal() + 1))
+    return range(max(part.start for part in parts), min(part.stop for part in parts))
 
 
 def _hits(found: Found) -> list[StoredPage]:

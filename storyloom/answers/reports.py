@@ -26,6 +26,7 @@ _READ, _LEAD = {True: 3000, False: 20_000}, {True: 130, False: 400}
 _HEADLINE_LENGTH = 200
 # A lead that names a day longer ago than this gives background.
 _NEWS_DAYS = 3
+HEADLINE_VOICE = 3  # in finding what pages say, a headline counts as this many sentences
 _UNMARKED = News()
 
 

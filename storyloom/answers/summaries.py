@@ -14,8 +14,8 @@ from storyloom.algorithms.timelines.passages import (
     rank_passages,
 )
 from storyloom.answers.coverage import evenly
-from storyloom.answers.first_reports import first_reports, on_the_story
-from storyloom.answers.reports import Passage, Report
+from storyloom.answers.first_reports import first_reports, on_the_story, story_closeness
+from storyloom.answers.reports import HEADLINE_VOICE, Passage, Report
 from storyloom.search.details import story_detail
 from storyloom.search.request import SearchRequest, StoryRequest, TopicRequest
 from storyloom.search.results import FirstReport, Quotation, Story, Topic
@@ -26,6 +26,7 @@ from storyloom.text.sentences import content_terms, stands_alone
 _STORY_SENTENCES, _TOPIC_SENTENCES = 3, 4
 _PAGES_READ, _PAGES_QUOTED = 1000, 16
 _TOPIC_STORIES, _TOPIC_HITS = 10, 4
+_CENTRAL = 0.75  # the closeness to its story that a page needs to be quoted
 _LEADS = 2  # a summary's sentences begin within this many times the length of a lead
 
 
@@ -44,22 +45,26 @@ def story_answers(searcher: Searcher, story: str) -> tuple[list[Quotation], list
     """A story's summary and its sites' first reports, from its earliest pages."""
     oldest = SearchRequest(story=story, group="none", sort="oldest", size=_PAGES_READ)
     zone, groups = searcher.config.zone, searcher.find(oldest)[1].groups
-    reports = on_the_story([Report(hit, zone) for group in groups for hit in group.hits], zone)
-    return _summary(reports), first_reports(reports, zone)
+    close = story_closeness([Report(hit, zone) for group in groups for hit in group.hits])
+    reports = on_the_story(close, zone)
+    central = [each for each in reports if close[each] >= _CENTRAL]
+    return _summary(central or reports), first_reports(reports, zone)
 
 
 def _summary(reports: Sequence[Report]) -> list[Quotation]:
-    """Each sentence is from another site; or, where there is only one, in that site's order."""
+    """Each sentence is from another site, unless there is only one."""
     passages = _openings(reports)
+    sites = [_site(passage) for passage in passages]
+    if len({passage.report for passage in passages}) == 1:
+        return list(map(_quotation, passages[:_STORY_SENTENCES]))
     terms = [content_terms(passage.text) for passage in passages]
     # What most sentences share is the news itself, and to share that is to repeat it.
-    vectors = list(map(TermSpace(terms, power=-0.5).vector, terms))
-    sites = [_site(passage) for passage in passages]
-    one_site = len(set(sites)) == 1
-    merits = list(map(_merit, passages))
+    space = TermSpace(terms, power=-0.5)
+    vectors, one_site = list(map(space.vector, terms)), len(set(sites)) == 1
+    merits, centre = _merits_and_centre(passages, vectors, space)
     sources = range(len(sites)) if one_site else sites
-    chosen = choose_passages(vectors, merits, sources, _STORY_SENTENCES)
-    return [_quotation(passages[n]) for n in (sorted(chosen) if one_site else chosen)]
+    chosen = choose_passages(vectors, merits, centre, sources, _STORY_SENTENCES)
+    return [_quotation(passages[n]) for n in chosen]
 
 
 def _topic_summary(searcher: Searcher, topic: str) -> list[Quotation]:
@@ -74,8 +79,8 @@ def _topic_summary(searcher: Searcher, topic: str) -> list[Quotation]:
     chosen: list[tuple[Passage, Vector]] = []
     for reports in stories:
         passages = _openings(reports)
-        vectors, merits = _vectors(passages, space), list(map(_merit, passages))
-        for n in rank_passages(vectors, merits, centroid(vectors, merits)):
+        vectors = [space.vector(content_terms(passage.text)) for passage in passages]
+        for n in rank_passages(vectors, *_merits_and_centre(passages, vectors, space)):
             if all(
                 (one_site or _site(passages[n]) != _site(other))
                 and overlap(vectors[n], vector) < REPEAT
@@ -101,11 +106,20 @@ def _openings(reports: Sequence[Report]) -> list[Passage]:
     return sentences or [each for each in passages if each.is_headline] or passages
 
 
-def _vectors(passages: Sequence[Passage], space: TermSpace) -> list[Vector]:
-    return [space.vector(content_terms(passage.text)) for passage in passages]
+def _merits_and_centre(
+    passages: Sequence[Passage], vectors: Sequence[Vector], space: TermSpace
+) -> tuple[list[float], Vector]:
+    """The headlines weigh most in the centre, since they hold the news and nothing else."""
+    merits = list(map(_merit, passages))
+    reports = dict.fromkeys(passage.report for passage in passages)
+    headlines = [space.vector(content_terms(report.headline)) for report in reports]
+    return merits, centroid([*vectors, *headlines], [*merits, *[HEADLINE_VOICE] * len(headlines)])
 
 
 def _merit(passage: Passage) -> float:
+    """A sentence that names only other days than that of the news gives background."""
+    if passage.days and passage.report.lead_day not in passage.days:
+        return passage.merit / 2
     return passage.merit * (1 if passage.place <= 0 or passage.days else 0.8)
 
 

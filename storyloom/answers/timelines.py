@@ -18,22 +18,22 @@ from storyloom.algorithms.timelines.passages import (
     rank_passages,
 )
 from storyloom.answers.coverage import Coverage, evenly
-from storyloom.answers.reports import Passage, Report
+from storyloom.answers.reports import HEADLINE_VOICE, Passage, Report
 from storyloom.answers.results import TIMELINE_SIZE, Milestone, Timeline, TimelineRequest
 from storyloom.search.searcher import Searcher
 from storyloom.text.sentences import content_terms
 
 _BACKGROUND, _REPORTS_A_DAY, _DAYS_TRIED = 40, 8, 4
 # Within one story, this much `overlap` is enough for two passages to tell one happening.
-_REPEAT_IN_STORY = 0.2
+_REPEAT_IN_STORY = 0.3
 # A Chinese headline is a whole clause, and says in a line what its lead says in four.
-_HEADLINE_MERIT, _HEADLINE_VOICE = {True: 4.0, False: 0.3}, 3
+_HEADLINE_MERIT = {True: 4.0, False: 0.3}
 _SHORT_SENTENCE, _TWO_SENTENCES = 180, 420
 
 
 # In log odds, what a day loses each time that its story is told. A long timeline has more room.
-_RETELLING = 2.0
-_LARGE_STORY = 8  # the weight at which a story's pages count double
+_RETELLING = 1.5
+_LARGE_STORY = 3  # the weight at which a story's pages count double
 # Chinese character pairs include many that are no words, so rarity has to count for more.
 _RARITY = {"en": 1.0, "zh": 1.5}
 
@@ -99,12 +99,10 @@ def _is_repeat(one: Happening, other: Happening) -> bool:
 
 def witnesses_by_day(coverage: Coverage) -> dict[int, list[Report]]:
     """For each day within the filters, the pages that may tell of it. An announcement does not."""
-    first, last = coverage.filters.from_day or date.min, coverage.filters.to_day or date.max
-    allowed = range(first.toordinal(), last.toordinal() + 1)
     witnesses: defaultdict[int, list[Report]] = defaultdict(list)
     for report in coverage.reports:
         for day in {coverage.news_day(report), *(each.day for each in report.mentions)}:
-            if day and day in allowed and day <= (report.day or day):
+            if day and day in coverage.days and day <= (report.day or day):
                 witnesses[day].append(report)
     return witnesses
 
@@ -127,11 +125,17 @@ def _candidates(
     voices, merits = [], []
     for passage in passages:
         report, is_headline = passage.report, passage.is_headline
-        voices.append(weights[report] * (_HEADLINE_VOICE if is_headline else 1))
+        voices.append(weights[report] * (HEADLINE_VOICE if is_headline else 1))
         kind = _HEADLINE_MERIT[report.chinese] if is_headline else 1 if passage.days else 0.8
         merits.append(passage.merit * kind * weights[report] ** 0.3)
     order = rank_passages(vectors, merits, centroid(vectors, voices))
-    return [Happening(day, passages[index], vectors[index]) for index in order]
+    return [Happening(day, passages[n], vectors[n]) for n in order if _is_quotable(passages[n])]
+
+
+def _is_quotable(passage: Passage) -> bool:
+    """An English headline is no sentence, so it serves only for a page with next to no text."""
+    report = passage.report
+    return not passage.is_headline or report.chinese or report.text == report.lead
 
 
 def _telling(report: Report, day: int, is_news: bool) -> Iterator[Passage]:

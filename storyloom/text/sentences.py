@@ -14,10 +14,10 @@ _ABBREVIATIONS = (
     "Conn Colo Tenn Ky Va Ga Pa Md La Mo Vt Ala Ore Okla Nev Neb Ind Wash"
 )
 _ABBREVIATED = re.compile(rf"\b(?:[A-Za-z]|{_ABBREVIATIONS.replace(' ', '|')})$")
-# A Chinese quotation is passed over whole, unless it closes the sentence.
+# A quotation in curly or corner marks is passed over whole, unless it closes the sentence.
 _END = re.compile(
     r"""(?P<quotation>[“「][^“”「」\n]{0,200}[^“”「」\n。！？.!?][”」])"""
-    r"""|[“「][^“”「」\n]{0,200}[。！？][”」]|[。！？]+[”」』）]*"""
+    r"""|[“「][^“”「」\n]{0,200}[。！？.!?][”」](?! [a-z])|[。！？]+[”」』）]*"""
     r"""|[.!?]+["”’')]*(?=\s+["“‘'(]?[A-Z0-9])|\n"""
 )
 _WHOLE = re.compile(r"""["“‘「《(]?[^\W_a-z][^|]*(?<![.…])[.。!！]["”’'」』]?""")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from html import escape
+from itertools import groupby
 from typing import Literal, NamedTuple, TypeAlias
 from urllib.parse import quote
 from zoneinfo import ZoneInfo
@@ -37,7 +38,7 @@ _CHINESE = {
 }
 _SITES_NAMED = 5
 # What Markdown or one of its common extensions would take for markup, or turn into a link.
-_MARKUP = re.compile(r"[\\`*_\[\]<>&#|~$@]|:(?=//)|(?<=www)\.|^[-+=]", re.I)
+_MARKUP = re.compile(r"[\\`*_\[\]<>#|~$@]|&(?=#?\w+;)|:(?=//)|(?<=www)\.|^[-+=]", re.I)
 _NUMBERED = re.compile(r"^(\d+)([.)])(?= |$)")
 
 
@@ -113,15 +114,25 @@ class _Outline:
 
     def _firsts(self, reports: Sequence[FirstReport]) -> Iterator[Run]:
         yield Run(self._words("Who had it first:"), strong=True)
-        named = reports[:_SITES_NAMED]
-        for n, report in enumerate(named):
-            is_later = n and report.place > named[n - 1].place
-            yield Run(" → " if is_later else ", " if n else " ")
+        named = 0
+        for _, equals in groupby(reports, lambda report: report.place):
+            if named < _SITES_NAMED:
+                yield Run(" → " if named else " ")
+                tied = list(equals)
+                yield from self._place(tied, _SITES_NAMED - named)
+                named += len(tied)
+
+    def _place(self, reports: Sequence[FirstReport], room: int) -> Iterator[Run]:
+        for n, report in enumerate(reports[:room]):
+            yield Run(", " if n else "")
             yield Run(report.source.site or "", web_address(report.source.url))
-            tied = f", {self._words('tied')}" if report.tied else ""
-            yield Run(f" ({local_time(report.published, self._brief.time_zone)}{tied})")
-        if unnamed := sum(each.place == named[-1].place for each in reports[_SITES_NAMED:]):
-            yield Run(f" {self._words('and {} more').format(unnamed)}")
+        if reports[room:]:
+            yield Run(f" {self._words('and {} more').format(len(reports) - room)}")
+        # The shortest is a bare day, if that is why they are tied.
+        moment = min(
+            (local_time(each.published, self._brief.time_zone) for each in reports), key=len
+        )
+        yield Run(f" ({moment}, {self._words('tied')})" if reports[0].tied else f" ({moment})")
 
 
 def local_time(published: str, time_zone: str) -> str:

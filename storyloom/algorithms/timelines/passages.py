@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import TypeAlias
 
 Vector: TypeAlias = dict[str, float]
-REPEAT = 0.45  # the `overlap` at which two passages say the same
+REPEAT = 0.5  # the `overlap` at which two passages say the same
+_RELEVANT = 0.35  # of the best passage's score
 
 
 class TermSpace:
@@ -66,17 +67,24 @@ def overlap(one: Vector, other: Vector) -> float:
 
 
 def choose_passages(
-    vectors: Sequence[Vector], merits: Sequence[float], sources: Sequence[object], most: int
+    vectors: Sequence[Vector],
+    merits: Sequence[float],
+    centre: Vector,
+    sources: Sequence[object],
+    most: int,
 ) -> list[int]:
     """Pick a few passages that cover what all say, from different sources and with no repeat.
 
-    Input: each passage's unit vector, its merit as a quotation, and its source.
+    Input: that of `rank_passages`, and each passage's source.
     Result: the indices of at `most` that many passages, in the order chosen.
-    Method: take the best by `rank_passages`, lower the centroid's weight on its terms, drop the
-    passages that repeat it or share its source, and rank the rest again.
+    Method: drop the passages far from the centroid. Then take the best, lower the centroid's weight
+    on its terms, drop those that repeat it or share its source, and rank the rest again.
     Reference: the re-weighting of SumBasic (Nenkova and Vanderwende, 2005).
     """
-    left, chosen, centre = list(range(len(vectors))), list[int](), centroid(vectors, merits)
+    scores = [merit * cosine(vector, centre) for vector, merit in zip(vectors, merits, strict=True)]
+    least = _RELEVANT * max(scores, default=0)
+    left, chosen = [n for n, score in enumerate(scores) if score >= least], list[int]()
+    centre = dict(centre)
     while left and len(chosen) < most:
         best = left[rank_passages([vectors[n] for n in left], [merits[n] for n in left], centre)[0]]
         chosen.append(best)

@@ -16,7 +16,7 @@ def closeness(pages: Sequence[Collection[str]]) -> list[float]:
 
     Input: the distinct terms of each page's headline and lead.
     Result: for each page, the weight of the story's core that it holds, over the median page's.
-    All get 1 where there are too few to judge.
+    All get 1 where they are too few to judge, or have no core.
     Method: a term weighs the share of the other pages that have it, and nothing below a quarter.
     Reference: the cluster centroid of Radev, Jing and Budzikowska (2000), less the page itself.
     """
