@@ -43,6 +43,8 @@ class EntityNames:
 
         Each is counted by the condition that its name gives as a filter, so the two are equal.
         """
+        if not rough:
+            return {}
         records = self.records(rough)
         sums: Counter[Condition] = Counter()
         shown: dict[Condition, str] = {}

@@ -20,7 +20,9 @@ from storyloom.runtime.deadline import check_deadline
 # Engines add this to the BM25 of a page whose headline matches, which sorts and marks such pages.
 HEADLINE_BONUS = 10_000
 # The size of the first round. Each further one is twice as large.
-_ROUND_GROUPS, _ROUND_PAGES, _PAGES_PER_GROUP = 20, 150, 100
+_ROUND_GROUPS, _ROUND_PAGES, _PAGES_PER_GROUP = 20, 120, 100
+# A very broad query has many stories of about one size, so its rounds take more of them.
+WIDER, _VERY_BROAD = 2, 25
 _MOST_PAGES = 10_000  # Elasticsearch returns no more at once
 _FURTHER_TEXTS, _COPIES, _MENTIONS, _BEST_PAGE = 0.5, 0.2, 0.4, 0.6
 
@@ -68,7 +70,9 @@ def rank_groups(matches: Matches, total: int, wanted: int) -> Groups:
     while len(ranked) < wanted:
         check_deadline()
         seen, within, (groups, limit) = list(ranked), [], round_size(scale)
-        if total > limit and matches.headline_count(seen) > limit:
+        headlines = matches.headline_count(seen) if total > limit else 0
+        if headlines > limit:
+            groups *= WIDER if headlines > _VERY_BROAD * limit else 1
             within = matches.most_headlines(seen, groups)
             limit = min(groups * _PAGES_PER_GROUP, _MOST_PAGES)
         hits = matches.best(limit, within, seen)

@@ -1,5 +1,6 @@
 """Fold the many ways of writing a character into one."""
 
+import codecs
 import re
 import sys
 import unicodedata
@@ -47,12 +48,13 @@ def visible(text: str) -> str:
     )
 
 
+# Looking the codec up by its name would take as long as folding a headline.
 def code_points(text: str) -> NDArray[np.uint32]:
-    return np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32)
+    return np.frombuffer(codecs.utf_32_le_encode(text, "replace")[0], np.uint32)
 
 
 def from_code_points(codes: NDArray[np.uint32]) -> str:
-    return codes.tobytes().decode("utf-32-le")
+    return codecs.utf_32_le_decode(codes.tobytes())[0]
 
 
 def fold(text: str) -> str:

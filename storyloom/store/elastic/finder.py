@@ -24,7 +24,7 @@ from storyloom.store.matching import (
     one_of_each,
 )
 from storyloom.store.protocol import CLUSTERING_JOB
-from storyloom.store.ranking import Groups, Hit, all_sizes, rank_groups, round_size
+from storyloom.store.ranking import WIDER, Groups, Hit, all_sizes, rank_groups, round_size
 
 _ALL = 65_000
 # Each shard offers this many buckets more than are wanted, which is usually enough to be exact.
@@ -73,7 +73,7 @@ class Finder:
         elif lookup.weighs_groups:
             # What the first round will ask for comes with the counts, which spares three requests.
             groups, pages = round_size()
-            most = {"groups": _terms(self._field, groups)}
+            most = {"groups": _terms(self._field, WIDER * groups)}
             counts["headlines"] = {"filter": self._headlines([]), "aggs": most}
             request |= self._best_request(pages)
         else:
@@ -118,7 +118,7 @@ class Finder:
 
     def most_headlines(self, without: list[int], limit: int) -> list[int]:
         if not without:
-            return list(bucket_counts(self._first["aggregations"]["headlines"]["groups"]))
+            return list(bucket_counts(self._first["aggregations"]["headlines"]["groups"]))[:limit]
         return list(self._group_sizes(self._headlines(without), _terms(self._field, limit)))
 
     def best(self, limit: int, within: list[int], without: list[int]) -> list[Hit]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from itertools import islice
+from operator import attrgetter
 from typing import Any
 
 from tantivy import Query, Searcher
@@ -48,6 +49,8 @@ class Finder:
         self._searcher, self._pages, self._lookup = searcher, pages, lookup
         self._field = f"{lookup.group_by}_key"
         self._copy_field = "reprint_of_key" if lookup.fold_reprints else "id_key"
+        # A hit's key, and one that is equal for the hits that are to be shown as one.
+        self._keys = attrgetter("key", "copy" if lookup.fold_reprints else "key")
         self._matches = queries.matching(lookup.condition)
         self._whole: set[int] = set()  # the groups of which the ranking fetched every match
         self._scored = queries.scoring(self._matches, lookup, boost)
@@ -144,7 +147,7 @@ class Finder:
             rest = queries.without_keys(query, field, list(groups))
             hits = self._best(rest, limit, order)
             for hit in hits:
-                key = hit.group if field == self._field else self._copy(hit)
+                key = hit.group if field == self._field else self._keys(hit)[1]
                 groups.setdefault(key, []).append(hit)
             if len(groups) >= wanted or len(hits) < limit:
                 return groups
@@ -160,19 +163,14 @@ class Finder:
         columns: list[Any] = [self._searcher.fast_field_values(each, addresses) for each in fields]
         return list(map(Hit, scores, *columns, addresses))
 
-    def _copy(self, hit: Hit) -> int:
-        """Equal for the hits that are to be shown as one."""
-        return hit.copy if self._lookup.fold_reprints else hit.key
-
-    def _one_of_each(self, hits: list[Hit]) -> list[Hit]:
-        return one_of_each(hits, lambda hit: (hit.key, self._copy(hit)))
-
     def _describe(self, ranked: Groups) -> list[FoundGroup]:
         if not ranked:
             return []
         groups = self._counted_here(ranked) or self._counted_by_engine(ranked)
         self._complete(ranked, {key: group.count for key, group in groups.items()})
-        shown = {key: self._one_of_each(hits)[: self._lookup.hits] for key, hits in ranked.items()}
+        shown = {
+            key: one_of_each(hits, self._keys)[: self._lookup.hits] for key, hits in ranked.items()
+        }
         pages = self._stored([hit for hits in shown.values() for hit in hits])
         for key, hits in shown.items():
             groups[key].id = self._id(hits, pages.get(hits[0].key))
@@ -225,7 +223,7 @@ class Finder:
         short = [
             key
             for key, hits in ranked.items()
-            if len(hits) < counts[key] and len(self._one_of_each(hits)) < lookup.hits
+            if len(hits) < counts[key] and len(one_of_each(hits, self._keys)) < lookup.hits
         ]
         small = [key for key in short if counts[key] <= _SMALL_GROUP]
         for key in short:
