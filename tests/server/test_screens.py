@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 
 from storyloom import Storyloom
 from storyloom.server.app import create_app
+from tests.engines import both_stores
 from tests.newsroom import serving
 from tests.support import Cli, sample_pages, write_pages
 
@@ -73,7 +74,7 @@ def shows(page, count):
 def test_the_outer_bars_stay_within_the_dates(page, says):
     for end in ("first", "last"):
         page.goto("/search?q=ferry&from=2021-01-08&to=2021-04-13")
-        bar = getattr(page.locator(".histogram:visible a"), end)
+        bar = getattr(page.locator(".histogram:visible a:not(.mark)"), end)
         count = re.search(r"· (\d+)", bar.text_content())[1]
         bar.click()
         shows(page, count)
@@ -222,3 +223,12 @@ def test_the_command_line_prints_every_day_in_the_zone(tmp_path):
     for command in ("search", "trending"):
         printed = cli(command, "walrus").stdout.partition("Walrus visits")[2]
         assert re.findall(r"2021-03-\d\d", printed) == ["2021-03-25"] * 2
+
+
+@both_stores
+def test_copies_and_other_sites_are_found_in_any_store(loom):
+    loom.add(reports()[-4:])
+    loom.run("stories")
+    text = create_app(loom).test_client().get("/search?q=rescuers&site=a.example").text
+    assert 'href="https://b.example/copy"' in text
+    assert "Add c.example" in text
