@@ -3,7 +3,7 @@
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from datetime import date, timedelta
+from datetime import date, datetime, tzinfo
 from typing import Any, TypeVar
 
 import numpy as np
@@ -16,7 +16,7 @@ from storyloom.model import StoredPage
 from storyloom.search.request import Filters, SearchRequest
 from storyloom.search.searcher import Searcher
 from storyloom.search.snippets import Highlighter
-from storyloom.store.matching import AllOf, Condition, Days, Found, FoundGroup, Phrase
+from storyloom.store.matching import AllOf, Condition, Days, Found, FoundGroup, Phrase, Times
 from storyloom.store.protocol import Among
 
 _STORIES, _HITS, _PAGES = 60, 3, 200
@@ -26,6 +26,7 @@ _STORIES_PER_DAY, _PAGES_PER_DAY, _MOST_PAGES = 2, 25, 1000
 _MOST_LISTED = 3000
 _IN_LEAD, _IN_PASSING = 0.5, 0.15
 _ECHO_DAYS = 1  # for so long, a page that gives no day is taken to retell its story
+_EVERY_DAY = range(1, date.max.toordinal() + 1)
 Item = TypeVar("Item")
 
 
@@ -44,7 +45,7 @@ class Coverage:
         self._searcher, self.filters = searcher, filters
         stories = max(_STORIES, _STORIES_PER_DAY * size)
         query, self.found = searcher.find(search_of(filters, sort="size", size=stories, hits=_HITS))
-        self.days = _days_allowed(query.condition)
+        self.days = _days_allowed(query.condition, searcher.config.zone)
         pages = {hit.page.id: hit for hit in _hits(self.found)}
         wanted = min(max(_PAGES, _PAGES_PER_DAY * size), _MOST_PAGES)
         if len(pages) < self.found.total <= _MOST_LISTED:
@@ -75,15 +76,18 @@ class Coverage:
 
     def _around(self, wanted: int) -> list[Report]:
         """Pages from just outside the dates. They show which days mattered, but are not quoted."""
-        first, last, requests = self.filters.from_day, self.filters.to_day, []
-        if first and first > date.min:
-            before = replace(self.filters, from_day=None, to_day=first - timedelta(1))
+        if not self.reports:
+            return []
+        requests = []
+        if self.days.start > _EVERY_DAY.start:
+            eve = date.fromordinal(self.days.start - 1)
+            before = replace(self.filters, from_day=None, to_day=eve)
             requests.append(search_of(before, group="none", sort="newest", size=wanted // 4))
-        if last and last < date.max:
-            after = replace(self.filters, from_day=last + timedelta(1), to_day=None)
+        if self.days.stop < _EVERY_DAY.stop:
+            after = replace(self.filters, from_day=date.fromordinal(self.days.stop), to_day=None)
             requests.append(search_of(after, group="none", sort="oldest", size=wanted))
         pages = []
-        for request in requests if self.reports else []:
+        for request in requests:
             found = self._searcher.find(request)[1]
             self._published |= found.days
             pages += _hits(found)
@@ -143,13 +147,23 @@ def evenly(items: list[Item], most: int) -> list[Item]:
     return items if len(items) <= most else [items[n * len(items) // most] for n in range(most)]
 
 
-def _days_allowed(condition: Condition) -> range:
+def _days_allowed(condition: Condition, zone: tzinfo) -> range:
     """As ordinals. The dates may stand in the filters or in the query."""
+    parts = [_EVERY_DAY]
     if isinstance(condition, Days):
-        return range(condition.first.toordinal(), condition.last.toordinal() + 1)
-    parts = list(map(_days_allowed, condition.parts)) if isinstance(condition, AllOf) else []
-    parts.append(range(1, date.max.toordinal() + 1))
+        parts.append(range(condition.first.toordinal(), condition.last.toordinal() + 1))
+    elif isinstance(condition, Times):
+        parts.append(range(_day_of(condition.first, zone), _day_of(condition.last, zone) + 1))
+    elif isinstance(condition, AllOf):
+        parts += [_days_allowed(part, zone) for part in condition.parts]
     return range(max(part.start for part in parts), min(part.stop for part in parts))
+
+
+def _day_of(seconds: int, zone: tzinfo) -> int:
+    try:
+        return datetime.fromtimestamp(seconds, zone).toordinal()
+    except (ValueError, OverflowError):  # an open end lies outside the calendar
+        return _EVERY_DAY[0 if seconds < 0 else -1]
 
 
 def _hits(found: Found) -> list[StoredPage]:

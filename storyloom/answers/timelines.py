@@ -23,7 +23,8 @@ from storyloom.answers.results import TIMELINE_SIZE, Milestone, Timeline, Timeli
 from storyloom.search.searcher import Searcher
 from storyloom.text.sentences import content_terms
 
-_BACKGROUND, _REPORTS_A_DAY, _DAYS_TRIED = 40, 8, 4
+_BACKGROUND, _DAYS_TRIED = 40, 4
+_REPORTS_A_DAY, _MORE_HEADLINES = 8, 12  # that may be quoted; that help to choose among them
 # Within one story, this much `overlap` is enough for two passages to tell one happening.
 _REPEAT_IN_STORY = 0.3
 # A Chinese headline is a whole clause, and says in a line what its lead says in four.
@@ -34,8 +35,9 @@ _SHORT_SENTENCE, _TWO_SENTENCES = 180, 420
 # In log odds, what a day loses each time that its story is told. A long timeline has more room.
 _RETELLING = 1.5
 _LARGE_STORY = 3  # the weight at which a story's pages count double
-# Chinese character pairs include many that are no words, so rarity has to count for more.
-_RARITY = {"en": 1.0, "zh": 1.5}
+# How much a term's rarity counts. English sentences are best told by the words that most share;
+# Chinese headlines all share the subject's name, and differ in the rest.
+_RARITY = {"en": 0.0, "zh": 1.5}
 
 
 class Happening(NamedTuple):
@@ -118,7 +120,9 @@ def _candidates(
         closeness = (1 if is_news[report] else 0.5) * (2 if report.day == day else 1)
         return report.focus * closeness * (1 + coverage.weights[report.story] / _LARGE_STORY)
 
-    reports = sorted(reports, key=weight, reverse=True)[:_REPORTS_A_DAY]
+    reports = sorted(reports, key=weight, reverse=True)
+    others = [report for report in reports[_REPORTS_A_DAY:] if is_news[report]][:_MORE_HEADLINES]
+    reports = reports[:_REPORTS_A_DAY]
     passages = [each for r in reports for each in _telling(r.quotable, day, is_news[r])]
     weights = {report.quotable: weight(report) for report in reports}
     vectors = [space.vector(content_terms(passage.text)) for passage in passages]
@@ -128,7 +132,9 @@ def _candidates(
         voices.append(weights[report] * (HEADLINE_VOICE if is_headline else 1))
         kind = _HEADLINE_MERIT[report.chinese] if is_headline else 1 if passage.days else 0.8
         merits.append(passage.merit * kind * weights[report] ** 0.3)
-    order = rank_passages(vectors, merits, centroid(vectors, voices))
+    headlines = [space.vector(content_terms(report.headline)) for report in others]
+    voices += [HEADLINE_VOICE * weight(report) for report in others]
+    order = rank_passages(vectors, merits, centroid(vectors + headlines, voices))
     return [Happening(day, passages[n], vectors[n]) for n in order if _is_quotable(passages[n])]
 
 

@@ -55,7 +55,10 @@ def test_a_happening_is_dated_by_what_the_pages_say_and_told_once(loom):
     assert milestone.summary.startswith(SANK[:60])
 
 
-@pytest.mark.parametrize("asked", [{"from_day": "2021-03-28"}, {"q": "from:2021-03-28"}])
+@pytest.mark.parametrize(
+    "asked",
+    [{"from_day": "2021-03-28"}, {"from_day": "2021-03-28T10:30"}, {"q": "from:2021-03-28"}],
+)
 def test_no_day_is_outside_the_dates(loom, asked):
     loom.add(sinking())
     assert all(each.day >= "2021-03-28" for each in loom.timeline(**asked).milestones)
