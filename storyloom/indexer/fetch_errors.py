@@ -9,6 +9,16 @@ from urllib3 import BaseHTTPResponse, Retry, exceptions
 from storyloom.errors import InputError
 
 _LONGEST_RETRY_AFTER = 86_400
+# OpenSSL's names for the commonest failures.
+_TLS_CAUSES = {
+    **dict.fromkeys(
+        ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE"), "the server does not answer in HTTPS"
+    ),
+    **dict.fromkeys(
+        ("UNSUPPORTED_PROTOCOL", "TLSV1_ALERT_PROTOCOL_VERSION"), "the server's version is too old"
+    ),
+    "UNEXPECTED_EOF_WHILE_READING": "the server closed the connection",
+}
 
 
 class FetchError(InputError):
@@ -45,9 +55,8 @@ def plain_cause(error: BaseException) -> str:
     if isinstance(error, ssl.SSLCertVerificationError):
         return f"the TLS certificate is not trusted: {getattr(error, 'verify_message', error)}"
     if isinstance(error, ssl.SSLError):
-        return (
-            f"TLS failed: {(getattr(error, 'reason', '') or str(error)).replace('_', ' ').lower()}"
-        )
+        reason = getattr(error, "reason", None) or "the server closed the connection"
+        return f"TLS failed: {_TLS_CAUSES.get(reason) or reason.replace('_', ' ').lower()}"
     for inner in (*error.args, error.__cause__):
         if isinstance(inner, BaseException):
             return plain_cause(inner)

@@ -64,6 +64,8 @@ class Job(Struct):
     fills_new_store: bool = True
     # Shelves that hold only what can be computed again. Backups leave them out.
     caches: tuple[str, ...] = ()
+    # For a job that does only what is due. Called when an admin presses "Run".
+    make_due: Callable[[Core], None] | None = None
 
 
 class JobContext:

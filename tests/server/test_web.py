@@ -64,6 +64,22 @@ def test_each_token_opens_its_own_pages(visitor):
     assert visitor.get("/admin").status_code == 200
 
 
+def test_a_token_may_be_pasted_with_spaces(visitor):
+    assert visitor.sign_in(f" {TOKEN} ").status_code == 303
+    assert visitor.get("/admin").status_code == 200
+
+
+def test_the_forms_of_a_second_tab_lead_on_and_start_no_session(visitor):
+    second_tab = {"csrf_token": visitor.form_key(), "token": TOKEN, "next": "/admin/feeds"}
+    visitor.sign_in(TOKEN)
+    assert visitor.post("/sign-in", data=second_tab).headers["Location"] == "/admin/feeds"
+    signing_out = {"csrf_token": visitor.form_key()}
+    for _ in range(2):
+        assert visitor.post("/sign-out", data=signing_out).headers["Location"] == "/"
+    assert "Enter the token again" in visitor.post("/sign-in", data=second_tab).text
+    assert visitor.get("/admin").status_code == 303
+
+
 def test_a_feed_reader_sends_the_token_as_a_password(visitor):
     assert visitor.get("/api/atom").headers["WWW-Authenticate"].startswith("Basic")
     assert visitor.get("/api/atom", auth=("", READER)).status_code == 200

@@ -29,6 +29,7 @@ def register_jobs() -> list[Job]:
             is_source=True,
             fills_new_store=False,
             warnings=lambda loom: Feeds(loom).warnings(),
+            make_due=lambda loom: Feeds(loom).make_due(),
         )
     ]
 

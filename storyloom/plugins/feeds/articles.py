@@ -38,6 +38,7 @@ class Seen(Struct, array_like=True):
     whole: bool = False  # whether its page has the article's text
     tries: int = 0
     queued: Queued | None = None
+    failure: str = ""  # why its article could last not be fetched
 
 
 class ArticleQueue:
@@ -83,13 +84,14 @@ class ArticleQueue:
             final = isinstance(error, ForbiddenError) or status in _FINAL_STATUSES
             _note_failure(seen, queued, str(error), final=final)
             return None
-        seen.whole, seen.queued = True, None
+        seen.whole, seen.queued, seen.failure = True, None, ""
         seen.published = seen.published or article["published"]
         return article
 
 
 def _note_failure(seen: Seen, queued: Queued, cause: str, *, final: bool = False) -> None:
     logger.warning("kept the feed's text for %r: %r", queued.link, cause)
+    seen.failure = cause[:200]
     seen.tries = MOST_TRIES if final else seen.tries + 1
     if seen.tries < MOST_TRIES:
         queued.not_before = time.time() + 3600 * _RETRY_HOURS[seen.tries - 1]

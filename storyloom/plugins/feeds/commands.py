@@ -83,15 +83,20 @@ def _wanted(session: Session, names: tuple[str, ...]) -> Iterator[tuple[str, dic
 @pass_session
 def list_feeds(session: Session, as_json: bool) -> None:
     """Show each feed and how its last poll went."""
-    found = Feeds(session.loom).all()
+    known = Feeds(session.loom)
+    found = known.all()
     if as_json:
         print_json([_shown(feed) for feed in found])
         return
     for feed in found:
+        result = feed.result
         notes = [
             feed.title,
+            f"every {counted(feed.every_minutes or known.settings.every_minutes, 'minute')}",
             "full text" * feed.full_text,
+            "with a password" * feed.has_password,
             counted(feed.entries, "entry", "entries"),
+            f"{result.stored} stored ({result.left_out})" if result.left_out else "",
         ]
         for label, moment in (("read", feed.last_success), ("next poll", feed.next_poll)):
             if moment:
@@ -100,8 +105,40 @@ def list_feeds(session: Session, as_json: bool) -> None:
         click.secho(plain(f"  {' · '.join(filter(None, notes))}"), dim=True)
         if feed.error:
             click.secho(plain(f"  {counted(feed.failures, 'failure')}: {feed.error}"), fg="red")
+        for problem in result.problems(feed.entries):
+            click.secho(plain(f"  {problem}"), fg="red")
     if not found:
         tell("No feeds yet: run `storyloom feeds add URL`.")
+
+
+@feeds.command()
+@click.argument("name", metavar="URL|ID")
+@click.option("--url", help="A new address.")
+@click.option("--full-text/--no-full-text", default=None, help="Fetch each entry's article too.")
+@click.option(
+    "--every",
+    "every_minutes",
+    type=click.IntRange(0),
+    metavar="MINUTES",
+    help="How often to poll; 0 for the usual pace.",
+)
+@click.option("--user", help="The user name; an empty one removes the password too.")
+@click.option(
+    "--password",
+    prompt=True,
+    prompt_required=False,
+    hide_input=True,
+    help="Asked for if no value follows.",
+)
+@json_option
+@pass_session
+def edit(session: Session, /, name: str, as_json: bool, **changes: Any) -> None:
+    """Change what is given of a feed, and leave the rest."""
+    feed = Feeds(session.loom).edit(name, **changes)
+    if as_json:
+        print_json(_shown(feed))
+    else:
+        click.echo(plain(f"Changed {feed.id}  {feed.shown_url}"))
 
 
 @feeds.command()
@@ -129,10 +166,16 @@ def poll(session: Session, names: tuple[str, ...], as_json: bool) -> None:
 
 
 def _shown(feed: Feed) -> dict[str, Any]:
-    return asdict(feed) | {"url": feed.shown_url}
+    return asdict(feed) | {
+        "url": feed.shown_url,
+        "has_password": feed.has_password,
+        "state": feed.state,
+    }
 
 
 def _print_report(report: PollReport) -> None:
     for url, cause in report.errors.items():
         tell(f"{url}: {cause}. It stays on the list, and will be tried again.")
+    for url, problems in report.incomplete.items():
+        tell(f"{url}: {'; '.join(problems)}")
     click.echo(f"Polled {counted(report.polled, 'feed')}: {index_summary(report.pages)}")

@@ -19,6 +19,7 @@ from storyloom.indexer.fetch_errors import FetchError
 from storyloom.indexer.report import IndexReport
 from storyloom.plugins.feeds.articles import Seen
 from storyloom.plugins.feeds.crawler import Crawler, Server
+from storyloom.plugins.feeds.health import PollResult
 from storyloom.plugins.feeds.subscriptions import ENTRIES_SHELF, Feed, PollReport, Subscriptions
 from storyloom.plugins.feeds.visit import Visit, read_entries
 from storyloom.store.protocol import Among, Store
@@ -66,7 +67,11 @@ def poll(feeds: Subscriptions, wanted: Sequence[Feed], force: bool) -> PollRepor
                 logger.debug("feed %s failed", feed.shown_url, exc_info=True)
                 _note_failure(feeds, feed, cause, error)
             else:
-                _index(feeds, result, report.pages)
+                indexed = _index(feeds, result)
+                report.pages.include(indexed)
+                result.feed.result = _result(store, result, indexed)
+                if problems := list(result.feed.result.problems(result.feed.entries)):
+                    report.incomplete[feed.shown_url] = problems
                 _note_success(feeds, result, memories.get(feed.id))
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
@@ -114,17 +119,36 @@ def _in_turn(feeds: Sequence[Feed]) -> list[Feed]:
     return sorted(feeds, key=place)
 
 
-def _index(feeds: Subscriptions, result: Visit, total: IndexReport) -> None:
+def _index(feeds: Subscriptions, result: Visit) -> IndexReport:
     # Another feed may have brought the same article, perhaps in full.
     summaries = result.summaries()
     present = feeds.loom.store.digests(result.new & {each.fields["id"] for each in summaries})
     records = result.articles + [each for each in summaries if each.fields["id"] not in present]
-    total.unchanged += len(present)
-    if records:
-        report = feeds.loom.add(records, source=result.feed.shown_url)
-        total.include(report)
-        for problem in (*report.problems, *report.warnings):
-            logger.warning("%s", problem)
+    report = feeds.loom.add(records, source=result.feed.shown_url) if records else IndexReport()
+    report.unchanged += len(present)
+    for problem in (*report.problems, *report.warnings):
+        logger.warning("%s", problem)
+    return report
+
+
+def _result(store: Store, visit: Visit, indexed: IndexReport) -> PollResult:
+    """Counts what the store holds, since an entry that is refused is offered only once."""
+    feed, entries = visit.feed, [seen for seen in visit.seen if seen.trace.recent]
+    stored = store.digests({seen.trace.page for seen in entries})
+    causes = dict.fromkeys([*indexed.skipped, *(problem.cause for problem in indexed.problems)])
+    cause = "; ".join(causes)[:300] or feed.result.left_out or "empty, repeated or deleted"
+    lacking = [
+        seen for seen in entries if feed.full_text and not seen.whole and seen.trace.page in stored
+    ]
+    failures = [seen.failure or "the cause was not recorded" for seen in lacking if seen.tries]
+    return PollResult(
+        stored=len(stored),
+        left_out=cause if len(stored) < feed.entries else None,
+        cut_short=feed.result.cut_short,
+        articles_waiting=sum(bool(seen.queued) and not seen.tries for seen in lacking),
+        articles_failed=len(failures),
+        article_error=max(failures, key=failures.count, default=None),
+    )
 
 
 def _note_success(feeds: Subscriptions, result: Visit, memory: bytes | None) -> None:
@@ -136,7 +160,7 @@ def _note_success(feeds: Subscriptions, result: Visit, memory: bytes | None) -> 
         if feed is None or feed.full_text != learnt.full_text:  # removed or changed meanwhile
             return feed
         if not result.polled:
-            return replace(feed, next_articles=resume)
+            return replace(feed, next_articles=resume, result=learnt.result)
         return replace(
             learnt,
             url=feed.url,
@@ -159,8 +183,8 @@ def _note_failure(feeds: Subscriptions, polled: Feed, cause: str, error: Excepti
     asked = error.retry_after if isinstance(error, FetchError) else 0
 
     def changed(feed: Feed | None) -> Feed | None:
-        if feed is None:
-            return None
+        if feed is None or feed.url != polled.url:  # removed, or given a password, meanwhile
+            return feed
         interval = _interval(feeds, feed)
         back_off = min(interval * 2 ** min(feed.failures, 10), max(interval, _LONGEST_BACK_OFF))
         return replace(

@@ -7,15 +7,33 @@ from flask import Blueprint
 from msgspec import Meta, Struct, convert
 from msgspec.structs import asdict, replace
 
+from storyloom.jobs.tasks import Task, queue_task
 from storyloom.plugins import PluginHost, typed
+from storyloom.plugins.feeds.health import PollResult
 from storyloom.plugins.feeds.service import Feeds
-from storyloom.plugins.feeds.subscriptions import MAX_MINUTES, Feed
+from storyloom.plugins.feeds.subscriptions import FEEDS_JOB, MAX_MINUTES, Feed, FeedState
+
+FeedId = Annotated[str, Meta(description="A feed's id.")]
 
 
 class NewFeed(Struct, forbid_unknown_fields=True, kw_only=True):
     url: Annotated[str, Meta(examples=["https://news.example/feed.xml"])]
     full_text: bool | None = None
     every_minutes: Annotated[int, Meta(ge=1, le=MAX_MINUTES)] | None = None
+
+
+class FeedChange(Struct, forbid_unknown_fields=True, kw_only=True):
+    """0 minutes is the usual pace. An empty `user` removes the user name and the password."""
+
+    url: str | None = None
+    full_text: bool | None = None
+    every_minutes: Annotated[int, Meta(ge=0, le=MAX_MINUTES)] | None = None
+    user: Annotated[str, Meta(max_length=200)] | None = None
+    password: Annotated[str, Meta(max_length=200)] | None = None
+
+
+class PollRequest(Struct, forbid_unknown_fields=True, kw_only=True):
+    feeds: list[str] = []
 
 
 class FeedStatus(Struct):
@@ -31,6 +49,9 @@ class FeedStatus(Struct):
     next_poll: datetime | None
     failures: int
     error: str | None
+    has_password: bool
+    state: FeedState
+    result: PollResult
 
 
 class FeedList(Struct):
@@ -44,6 +65,16 @@ def _shown(feed: Feed) -> FeedStatus:
 def follow(loom: PluginHost, wanted: NewFeed) -> Feed:
     """A feed added over HTTP may be private only within `index.allowed_networks`."""
     return Feeds(loom).add(**asdict(wanted), trusted=False)
+
+
+def edit(loom: PluginHost, feed_id: str, change: FeedChange) -> Feed:
+    """A new URL is held to the same rule as in `follow`."""
+    return Feeds(loom).edit(feed_id, **asdict(change), trusted=False)
+
+
+def queue_poll(loom: PluginHost, names: list[str]) -> Task:
+    Feeds(loom).make_due(names)
+    return queue_task(loom.store, "run", [FEEDS_JOB], False)
 
 
 def feeds_api(loom: PluginHost) -> Blueprint:
@@ -61,9 +92,21 @@ def feeds_api(loom: PluginHost) -> Blueprint:
         """Follow a feed, or change a known one. The schedule polls it at its next turn."""
         return _shown(follow(loom, body))
 
+    @routes.patch("/feeds/<feed_id>")
+    @typed()
+    def edit_feed(feed_id: FeedId, body: FeedChange) -> FeedStatus:
+        """Change what is given of a feed. A new URL gives it a new id."""
+        return _shown(edit(loom, feed_id, body))
+
+    @routes.post("/poll")
+    @typed(status=202, errors=[404, 429])
+    def poll(body: PollRequest) -> Task:
+        """Queue a poll of these feeds, by URL or id, due or not; all by default."""
+        return queue_poll(loom, body.feeds)
+
     @routes.delete("/feeds/<feed_id>")
     @typed()
-    def remove(feed_id: Annotated[str, Meta(description="A feed's id.")]) -> FeedStatus:
+    def remove(feed_id: FeedId) -> FeedStatus:
         """Stop polling a feed. Its pages stay."""
         return _shown(Feeds(loom).remove(feed_id))
 

@@ -1,9 +1,10 @@
 """The list of feeds, each with how its polling stands."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
-from typing import Annotated, cast
+from typing import Annotated, Literal, cast
+from urllib.parse import quote, unquote, urlsplit
 
 import msgspec
 from msgspec import Meta, Struct
@@ -13,13 +14,23 @@ from storyloom.config import Settings
 from storyloom.core.base import Core
 from storyloom.errors import InputError, NotFoundError
 from storyloom.indexer.report import IndexReport
-from storyloom.indexer.urls import short_hash, web_link, without_password
+from storyloom.indexer.urls import origin_of, short_hash, web_link, without_password
+from storyloom.plugins.feeds.health import PollResult
 from storyloom.store.records import raw_record
 
 FEEDS_JOB = "feeds"
 FEEDS_SHELF, ENTRIES_SHELF = "sources.feeds", "sources.feed-entries"
 MAX_MINUTES = 43_200
 _LONGEST_URL = 2000
+FeedState = Literal["queued", "ok", "empty", "incomplete", "failed"]
+
+
+class AddressError(InputError):
+    """What was given as a feed's URL is none."""
+
+
+class DuplicateError(InputError):
+    """Another feed has the URL."""
 
 
 class FeedsSettings(Settings, frozen=True):
@@ -45,10 +56,33 @@ class Feed(Struct):
     error: str | None = None
     validators: dict[str, str] = {}  # the headers of a conditional request
     unblocks: int = 0  # the store's `unblock_count` at the last poll
+    result: PollResult = msgspec.field(default_factory=PollResult)
 
     @property
     def shown_url(self) -> str:
         return without_password(self.url)
+
+    @property
+    def user(self) -> str:
+        return unquote(urlsplit(self.url).username or "")
+
+    @property
+    def has_password(self) -> bool:
+        return self.url != self.shown_url
+
+    @property
+    def problems(self) -> list[str]:
+        if self.error:
+            return [f"{self.error} (failed polls in a row: {self.failures})"]
+        return list(self.result.problems(self.entries))
+
+    @property
+    def state(self) -> FeedState:
+        if self.next_poll is None:
+            return "queued"
+        if self.problems:
+            return "failed" if self.error else "incomplete"
+        return "ok" if self.entries else "empty"
 
     def poll_is_due(self, now: datetime) -> bool:
         return self.next_poll is None or self.next_poll <= now
@@ -58,6 +92,7 @@ class PollReport(Struct):
     polled: int = 0
     errors: dict[str, str] = {}  # by URL
     pages: IndexReport = msgspec.field(default_factory=IndexReport)
+    incomplete: dict[str, list[str]] = {}  # the problems of feeds that answered, by URL
 
 
 _decode = msgspec.json.Decoder(Feed).decode
@@ -103,22 +138,55 @@ class Subscriptions:
     ) -> Feed:
         """Follow a feed, or a page that announces one. Of a known feed, change what is given."""
         url = checked_url(url)
-        if every_minutes is not None and not 1 <= every_minutes <= MAX_MINUTES:
-            raise InputError(f"a feed is polled every 1 to {MAX_MINUTES:,} minutes")
+        _check_minutes(every_minutes, least=1)
 
         def changed(old: Feed | None) -> Feed:
             feed = old or Feed(_feed_id(url), url, title[:200], trusted=trusted)
-            return replace(
-                feed,
-                url=url,
-                full_text=feed.full_text if full_text is None else full_text,
-                every_minutes=every_minutes or feed.every_minutes,
-                trusted=feed.trusted or trusted,
-                next_poll=None,
-                validators={},
-            )
+            feed.trusted |= trusted
+            return _with_options(feed, _with_login(url, feed), full_text, every_minutes)
 
         return cast(Feed, self.change(_feed_id(url), changed))
+
+    def edit(
+        self,
+        name: str,
+        *,
+        url: str | None = None,
+        full_text: bool | None = None,
+        every_minutes: int | None = None,
+        user: str | None = None,
+        password: str | None = None,
+        trusted: bool = True,
+    ) -> Feed:
+        """Change what is given. 0 minutes is the usual pace, and an empty `user` needs no password.
+
+        A new URL gives the feed a new id. Its password stays only if the server is the same.
+        """
+        _check_minutes(every_minutes, least=0)
+        old = self.get(name)
+        url = _with_login(checked_url(old.shown_url if url is None else url), old, user, password)
+        feed_id = _feed_id(url)
+
+        def changed(present: Feed | None) -> Feed:
+            if feed_id == old.id:
+                feed = present or self.get(name)  # which raises if it was removed meanwhile
+            elif present:
+                raise DuplicateError(f"{present.shown_url} is followed already")
+            else:
+                feed = Feed(feed_id, url, old.title, old.full_text, old.every_minutes, trusted)
+            return _with_options(feed, url, full_text, every_minutes)
+
+        feed = cast(Feed, self.change(feed_id, changed))
+        if feed_id != old.id:
+            entries = raw_record(self._store, ENTRIES_SHELF, old.id)
+            self._store.swap(ENTRIES_SHELF, feed_id, None, entries)
+            self.remove(old.id)
+        return feed
+
+    def make_due(self, names: Sequence[str] = ()) -> None:
+        """Have the next run of the job poll these feeds; all by default."""
+        for feed in [self.get(name) for name in names] or self.all():
+            self.change(feed.id, lambda present: present and replace(present, next_poll=None))
 
     def remove(self, name: str) -> Feed:
         """Stop polling a feed. Its pages stay."""
@@ -141,17 +209,41 @@ class Subscriptions:
                 return feed
 
     def warnings(self) -> list[str]:
-        return [
-            f"feed {feed.shown_url}: {feed.error} (failed polls in a row: {feed.failures})"
-            for feed in self.all()
-            if feed.error
-        ]
+        return [f"feed {feed.shown_url}: {each}" for feed in self.all() for each in feed.problems]
+
+
+def _check_minutes(minutes: int | None, least: int) -> None:
+    if minutes is not None and not least <= minutes <= MAX_MINUTES:
+        raise InputError(f"a feed is polled every 1 to {MAX_MINUTES:,} minutes")
+
+
+def _with_options(feed: Feed, url: str, full_text: bool | None, minutes: int | None) -> Feed:
+    return replace(
+        feed,
+        url=url,
+        full_text=feed.full_text if full_text is None else full_text,
+        every_minutes=feed.every_minutes if minutes is None else minutes or None,
+        next_poll=None,
+        validators={},
+    )
+
+
+def _with_login(url: str, old: Feed, user: str | None = None, password: str | None = None) -> str:
+    """A URL with no login of its own gets the given one, or else the old one of that server."""
+    if url != without_password(url):
+        return url
+    kept = urlsplit(old.url if origin_of(url) == origin_of(old.url) else url)
+    name = kept.username if user is None else quote(user, safe="", errors="replace")
+    secret = kept.password if password is None else quote(password, safe="", errors="replace")
+    if user == "" or not (name or secret):
+        return url
+    return url.replace("://", f"://{name or ''}{f':{secret}' if secret else ''}@", 1)
 
 
 def checked_url(written: str) -> str:
     url = _completed(written)
     if not web_link(url, None) or len(url) > _LONGEST_URL or not url.isprintable():
-        raise InputError(f"{without_password(written)[:100]!r} is not an http(s) URL")
+        raise AddressError(f"{without_password(written)[:100]!r} is not an http(s) URL")
     return url
 
 

@@ -60,8 +60,9 @@ def read_entries(feed: Feed, known: list[Seen], crawler: Crawler) -> Visit:
         validators={
             condition: fetched.headers[name]
             for name, condition in _VALIDATORS.items()
-            if fetched.headers.get(name, "\0").isprintable()
+            if fetched.headers.get(name, "\0").isprintable() and not parsed.cut_short
         },
+        result=replace(feed.result, cut_short=parsed.cut_short),
     )
     result = Visit(learnt, [], polled=True)
     before = {seen.trace.page: seen for seen in known}

@@ -79,11 +79,6 @@ class _Results(Watcher):
         self.by_line[line] = PageResult(page_id, outcome, reason)
 
 
-def queue_run(loom: Storyloom, jobs: list[str], full: bool) -> Task:
-    in_order(loom.registry.jobs, jobs)  # refuses unknown names now, not in the task
-    return queue_task(loom.store, "run", jobs, full)
-
-
 def admin_api(loom: Storyloom) -> Blueprint:
     routes = Blueprint("admin", __name__, url_prefix="/api/admin")
     queueing = typed(status=202, errors=[429])
@@ -131,7 +126,8 @@ def admin_api(loom: Storyloom) -> Blueprint:
     @queueing
     def run(body: RunRequest) -> Task:
         """Queue a run of some jobs; all by default."""
-        return queue_run(loom, body.jobs, body.full)
+        in_order(loom.registry.jobs, body.jobs)  # refuses unknown names now, not in the task
+        return queue_task(loom.store, "run", body.jobs, body.full)
 
     @routes.post("/reindex")
     @queueing

@@ -19,6 +19,7 @@ def level_of(view: object, method: str, path: str) -> Level:
 
 
 def matches(given: str, token: str) -> bool:
+    given, token = given.strip(), token.strip()  # copying one often takes a space along
     return bool(token) and hmac.compare_digest(
         given.encode(errors="replace"), token.encode(errors="replace")
     )

@@ -4,8 +4,8 @@ from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
 from storyloom.api import Storyloom
+from storyloom.jobs.runner import in_order
 from storyloom.jobs.tasks import queue_task
-from storyloom.server.api.admin import queue_run
 from storyloom.toolkit.requests import see_other
 
 _SHOWN_RUNS = 10
@@ -22,7 +22,11 @@ def admin_pages(pages: Blueprint, loom: Storyloom) -> None:
 
     @pages.post("/admin/run")
     def run() -> ResponseReturnValue:
-        queue_run(loom, request.form.getlist("job"), "full" in request.form)
+        names = request.form.getlist("job")
+        for job in in_order(loom.registry.jobs, names):
+            if job.make_due:
+                job.make_due(loom)
+        queue_task(loom.store, "run", names, "full" in request.form)
         return see_other("/admin")
 
     @pages.post("/admin/reindex")

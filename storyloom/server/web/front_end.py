@@ -1,7 +1,7 @@
 """Gather the pages, with what all of them share: error pages and the check against forgery."""
 
 from flask import Blueprint, Flask, Response, render_template, request
-from flask_wtf.csrf import CSRFProtect
+from flask_wtf.csrf import CSRFError, CSRFProtect
 
 from storyloom.api import Storyloom
 from storyloom.server.api.downloads import Downloads
@@ -12,7 +12,7 @@ from storyloom.server.web.downloads import download_pages
 from storyloom.server.web.mistakes import forgiving, without_trailing_slash
 from storyloom.server.web.news import news_pages
 from storyloom.server.web.rendering import finish_page
-from storyloom.server.web.sign_in import ask_to_sign_in, sign_in_pages
+from storyloom.server.web.sign_in import answer_outdated_form, ask_to_sign_in, sign_in_pages
 from storyloom.toolkit.routes import needs
 
 _MAX_FORM_BYTES = 100_000
@@ -31,6 +31,10 @@ def add_front_end(app: Flask, loom: Storyloom, downloads: Downloads) -> None:
         if request.method == "POST" and app.secret_key:
             request.max_content_length = _MAX_FORM_BYTES
             forgery.protect()
+
+    @pages.errorhandler(CSRFError)
+    def outdated_form(error: CSRFError) -> Response:
+        return answer_outdated_form(loom.config.server) or error_page(error)
 
     @app.after_request
     def finish(response: Response) -> Response:

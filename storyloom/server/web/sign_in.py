@@ -7,8 +7,9 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import Forbidden
 
 from storyloom.api import Storyloom
+from storyloom.config import ServerSettings
 from storyloom.server.http.access import granted_by
-from storyloom.server.http.sessions import end_session, start_session
+from storyloom.server.http.sessions import end_session, signed_in_as, start_session
 from storyloom.server.web.rendering import quoted_path
 from storyloom.toolkit.requests import redirect_to, see_other
 from storyloom.toolkit.routes import needs
@@ -23,6 +24,24 @@ def ask_to_sign_in() -> Response:
     return see_other("/sign-in", next=wanted)
 
 
+def _wanted() -> str:
+    wanted = request.values.get("next", "")
+    return wanted if _OWN_PATH.fullmatch(wanted) else f"{request.script_root}/"
+
+
+def _form(fault: str = "", status: int = 200) -> Response:
+    return Response(render_template("sign_in.html", wanted=_wanted(), fault=fault), status)
+
+
+def answer_outdated_form(settings: ServerSettings) -> Response | None:
+    """Signing in or out in one tab outdates the forms of the others. This changes no session."""
+    if request.path == "/sign-in":
+        level = granted_by(request.form.get("token", ""), settings)
+        has_it = signed_in_as() == "admin" or signed_in_as() == level == "read"
+        return redirect_to(_wanted()) if has_it else _form("outdated", 400)
+    return see_other("/") if request.path == "/sign-out" and signed_in_as() == "open" else None
+
+
 def sign_in_pages(pages: Blueprint, loom: Storyloom) -> None:
     settings = loom.config.server
 
@@ -31,15 +50,13 @@ def sign_in_pages(pages: Blueprint, loom: Storyloom) -> None:
     def sign_in() -> ResponseReturnValue:
         if not (settings.admin_token or settings.read_token):
             raise Forbidden("this is off until STORYLOOM_SERVER__ADMIN_TOKEN is set")
-        wanted = request.values.get("next", "")
-        wanted = wanted if _OWN_PATH.fullmatch(wanted) else f"{request.script_root}/"
         if request.method != "POST":
-            return render_template("sign_in.html", wanted=wanted, refused=False)
+            return _form()
         level = granted_by(request.form.get("token", ""), settings)
         if level == "open":
-            return render_template("sign_in.html", wanted=wanted, refused=True), 403
+            return _form("wrong", 403)
         start_session(loom.store, level)
-        return redirect_to(wanted)
+        return redirect_to(_wanted())
 
     @pages.post("/sign-out")
     @needs("open")
