@@ -182,7 +182,7 @@ def test_every_link_leads_to_a_page(sample, off):
             names = frozenset(re.findall(r"(\w+)=", query))
             shape = re.sub(r"/(story|topic|site)/.*", r"/\1", path), names
             # Mining and downloads each start a process, and have tests of their own.
-            slow = "/export" in path or ("/coverage" in path and "topic" not in names)
+            slow = "/download" in path or ("/coverage" in path and "topic" not in names)
             if shape not in shapes and len(names) < 4 and not slow and not names & {"hl", "theme"}:
                 shapes.add(shape)
                 waiting.append(f"{path}?{query}")
