@@ -1,11 +1,12 @@
 """News search that answers with stories on a timeline."""
 
 from storyloom.answers.results import Brief, Milestone, Timeline
-from storyloom.api import Storyloom
+from storyloom.api import Change, Changes, SavedSearch, Storyloom
 from storyloom.config import Config
 from storyloom.errors import (
     BusyError,
     ConfigError,
+    ExpiredError,
     InputError,
     LayoutError,
     NotFoundError,
@@ -32,9 +33,12 @@ from storyloom.toolkit.documents import write_brief
 __all__ = [
     "Brief",
     "BusyError",
+    "Change",
+    "Changes",
     "Completions",
     "Config",
     "ConfigError",
+    "ExpiredError",
     "Hit",
     "IndexReport",
     "InputError",
@@ -48,6 +52,7 @@ __all__ = [
     "Problem",
     "ReadOptions",
     "ResultGroup",
+    "SavedSearch",
     "SearchResult",
     "StoreError",
     "Story",

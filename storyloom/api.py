@@ -6,6 +6,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
 from storyloom.jobs.host import PluginHost
+from storyloom.plugins.changes.reading import Change as Change
+from storyloom.plugins.changes.reading import Changes as Changes
+from storyloom.plugins.changes.reading import changes_request, read_changes
+from storyloom.plugins.changes.searches import SavedSearch as SavedSearch
+from storyloom.plugins.changes.searches import Searches
 from storyloom.plugins.entities.profile import EntityProfile, entity_profile, entity_request
 from storyloom.search.request import check_request
 from storyloom.search.results import SearchResult
@@ -37,6 +42,23 @@ class Storyloom(PluginHost):
         from storyloom.plugins.feeds.service import Feeds
 
         return Feeds(self)
+
+    @property
+    def searches(self) -> Searches:
+        """The saved searches."""
+        return Searches(self)
+
+    def changes(
+        self,
+        q: str = "",
+        *,
+        since: str | None = None,
+        size: int = 100,
+        hits: int = 1,
+        **filters: Any,
+    ) -> Changes:
+        """The arguments are those of `GET /api/changes`, and the filters those of `search`."""
+        return read_changes(self, changes_request(q, since, size, hits, **filters))
 
     @cached_property
     def interests(self) -> "Interests":

@@ -13,6 +13,10 @@ class InputError(StoryloomError):
     """A file, record, query or argument cannot be used."""
 
 
+class ExpiredError(StoryloomError):
+    """A cursor can no longer be followed, so its client has to start again."""
+
+
 class NotFoundError(StoryloomError):
     """No page or group has this id."""
 

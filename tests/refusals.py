@@ -13,6 +13,10 @@ RULES = (
     r"give either ids",
     r"is not an http\(s\) URL",
     r"no job is named",
+    r"`since` is no cursor",
+    r"no other saved search has",
+    r"has no webhook",
+    r"cannot filter on",
     r"^`hits\[\d+\]`: ",
     r"Expected `int \| null`, got `float`",  # JSON Schema takes 2.0 for an integer
 )

@@ -51,6 +51,8 @@ class _Handler(BaseHTTPRequestHandler):
             if answer is not None:
                 self.answer(*(answer if isinstance(answer, tuple) else (200, {}, answer)))
 
+    do_POST = do_GET
+
     def do_CONNECT(self):
         """Tunnel to the website that is the route for this host and port."""
         self.server.asked.append(Asked(self.path, self.headers, time.monotonic()))

@@ -34,6 +34,8 @@ from storyloom.search.request import (
     TopicRequest,
     TrendingRequest,
     check_request,
+    filter_values,
+    several,
 )
 from storyloom.search.results import (
     Completions,
@@ -134,7 +136,7 @@ class Core(ABC):
     ) -> SearchResult:
         """The arguments are those of `GET /api/search`."""
         values = {
-            **_filters(q, from_day, to_day, site, entity, lang, story, topic, meta, min_sites),
+            **filter_values(q, from_day, to_day, site, entity, lang, story, topic, meta, min_sites),
             "group": group,
             "sort": sort,
             "page": page,
@@ -187,7 +189,7 @@ class Core(ABC):
         """The days that mattered, as `GET /api/timeline`. The filters are those of `search`."""
         from storyloom.answers.timelines import timeline
 
-        values = _filters(q, **filters) | {"size": size}
+        values = filter_values(q, **filters) | {"size": size}
         return timeline(self.searcher, check_request(values, TimelineRequest))
 
     def brief(
@@ -202,7 +204,11 @@ class Core(ABC):
         """As `GET /api/brief`. `storyloom.write_brief` turns it into Markdown or HTML."""
         from storyloom.answers.briefs import brief
 
-        values = _filters(q, **filters) | {"size": size, "stories": stories, "language": language}
+        values = filter_values(q, **filters) | {
+            "size": size,
+            "stories": stories,
+            "language": language,
+        }
         return brief(self.searcher, check_request(values, BriefRequest))
 
     def trending(
@@ -219,7 +225,7 @@ class Core(ABC):
         """The arguments are those of `GET /api/trending`."""
         values = {
             "q": q,
-            "site": _several(site),
+            "site": several(site),
             "lang": lang,
             "day": day,
             "days": days,
@@ -251,35 +257,7 @@ class Core(ABC):
         min_sites: int = 0,
     ) -> Iterator[bytes]:
         """Every match as a file, in pieces. The filters are those of `search`."""
-        values = _filters(q, from_day, to_day, site, entity, lang, story, topic, meta, min_sites)
+        values = filter_values(
+            q, from_day, to_day, site, entity, lang, story, topic, meta, min_sites
+        )
         return export(self.searcher, what, check_request(values, Filters), format)
-
-
-def _several(values: str | Sequence[str]) -> Any:
-    return [values] if isinstance(values, str) else values
-
-
-def _filters(
-    q: str,
-    from_day: date | str | None = None,
-    to_day: date | str | None = None,
-    site: str | Sequence[str] = (),
-    entity: str | Sequence[str] = (),
-    lang: str | None = None,
-    story: str | None = None,
-    topic: str | None = None,
-    meta: Mapping[str, str | Sequence[str]] | None = None,
-    min_sites: int = 0,
-) -> dict[str, Any]:
-    return {
-        "q": q,
-        "from": from_day,
-        "to": to_day,
-        "site": _several(site),
-        "entity": _several(entity),
-        "lang": lang,
-        "story": story,
-        "topic": topic,
-        "meta": {name: _several(wanted) for name, wanted in (meta or {}).items()},
-        "min_sites": min_sites,
-    }

@@ -53,8 +53,7 @@ class Fetcher:
         A trusted URL is the operator's own: it may be private, and redirect within its server.
         """
         own: set[tuple[str, int]] = set()
-        expired = threading.Event()
-        try:
+        with _failing_plainly() as expired:
             # urllib3 would follow redirects with no address check, and read their bodies unbounded.
             for hop in range(MAX_REDIRECTS + 1):
                 addresses = self._addresses(parts := parse_url(url), own, trusted and not hop)
@@ -71,8 +70,14 @@ class Fetcher:
                         raise FetchError("timed out")
                     return
             raise FetchError(f"over {MAX_REDIRECTS} redirects")
-        except (OSError, ValueError, EOFError, exceptions.HTTPError) as error:
-            raise FetchError("timed out" if expired.is_set() else plain_cause(error)) from None
+
+    def post(self, url: str, body: bytes, *, trusted: bool, headers: Mapping[str, str]) -> None:
+        """Raises unless the reply is a 2xx. It follows no redirect, and reads no answer."""
+        with _failing_plainly() as expired, ExitStack() as stack:
+            addresses = self._addresses(parts := parse_url(url), set(), trusted)
+            response = self._request(parts, addresses, headers, stack, expired, body)
+            if response.status >= 300:
+                raise FetchError.of_reply(response)
 
     def _addresses(self, url: Url, own: set[tuple[str, int]], trusted: bool) -> list[str]:
         """Where we may connect. The name is looked up once, so it cannot change after the check."""
@@ -105,29 +110,41 @@ class Fetcher:
         headers: Mapping[str, str],
         stack: ExitStack,
         expired: threading.Event,
+        body: bytes | None = None,
     ) -> BaseHTTPResponse:
         sent = {"Host": url.netloc or "", **_HEADERS, **headers}
         sent |= make_headers(basic_auth=_login(url))
+        method = "GET" if body is None else "POST"
         options: dict[str, Any] = {"ssl_context": _tls(), "timeout": self._timeout}
 
-        def get(manager: PoolManager, host: str | None) -> BaseHTTPResponse:
+        def send(manager: PoolManager, host: str | None) -> BaseHTTPResponse:
             target = Url(url.scheme, None, host, url.port, url.path or "/", url.query).url
             pool = stack.enter_context(manager.connection_from_url(target))
             if self._deadline:
                 pool.ConnectionCls = _expiring(pool.ConnectionCls, self._deadline, expired, stack)
-            response = manager.request("GET", target, headers=sent, retries=False, **_STREAM)
+            response = manager.request(method, target, body, headers=sent, retries=False, **_STREAM)
             stack.callback(response.close)
             return response
 
         if proxy := _proxy(url):
             login = make_headers(proxy_basic_auth=_login(proxy))
-            return get(ProxyManager(proxy.url, proxy_headers=login, **options), url.host)
+            return send(ProxyManager(proxy.url, proxy_headers=login, **options), url.host)
         direct = PoolManager(server_hostname=url.host, **options)
         *first, last = [f"[{address}]" if ":" in address else address for address in addresses]
         for address in first[:2]:
             with suppress(exceptions.ConnectTimeoutError):  # raised for any failure to connect
-                return get(direct, address)
-        return get(direct, last)
+                return send(direct, address)
+        return send(direct, last)
+
+
+@contextmanager
+def _failing_plainly() -> Iterator[threading.Event]:
+    """Gives the event that a request's deadline sets."""
+    expired = threading.Event()
+    try:
+        yield expired
+    except (OSError, ValueError, EOFError, exceptions.HTTPError) as error:
+        raise FetchError("timed out" if expired.is_set() else plain_cause(error)) from None
 
 
 def _expiring(base: Any, seconds: float, expired: threading.Event, stack: ExitStack) -> Any:

@@ -94,6 +94,7 @@ class Runner:
     ) -> None:
         changed = [] if job.is_source else self._store.pending(job.name)
         context = JobContext(job, settings, self._loom, self._registry.algorithms, changed)
+        context.outcome.fence = fence  # for what a job writes before it ends
         version = _version(job, context)
         context.full = full or version != self._store.records(VERSIONS_SHELF, [job.name]).get(
             job.name

@@ -4,7 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from storyloom.config import Config, Settings
-from storyloom.errors import InputError, NotFoundError
+from storyloom.core.base import Core
+from storyloom.errors import ExpiredError, InputError, NotFoundError
 from storyloom.indexer.analysis import Analyser
 from storyloom.indexer.records import BadRecord, Reader, Reading, Record, Skipped
 from storyloom.jobs.hooks import hookimpl
@@ -13,27 +14,53 @@ from storyloom.jobs.job import Algorithm, Job, JobContext
 from storyloom.jobs.offers import MenuLink, Panel, Table
 from storyloom.jobs.regrouping import move_pages
 from storyloom.model import Analysis, Entity, Group, Page, PageState, StoredPage
-from storyloom.search.request import Filters
-from storyloom.store.protocol import Among, Move, Period, Undated
+from storyloom.search.request import (
+    Filters,
+    SearchRequest,
+    check_request,
+    filter_values,
+    filters_of,
+)
+from storyloom.search.results import Hit, ResultGroup
+from storyloom.store.groups import follow_redirects
+from storyloom.store.protocol import Among, Fence, Move, Period, Store, Undated
+from storyloom.store.records import Shelf
+from storyloom.toolkit.options import QUERY_SETTINGS, filter_options, joined_query
 from storyloom.toolkit.routes import needs, typed
-from storyloom.toolkit.terminal import Session, json_option, pass_session, plain, print_json
+from storyloom.toolkit.terminal import (
+    Session,
+    counted,
+    json_option,
+    pass_session,
+    plain,
+    print_json,
+)
 
 if TYPE_CHECKING:
     from storyloom.algorithms.corpus import Corpus
     from storyloom.algorithms.matrices import Indices
+    from storyloom.indexer.fetch_errors import FetchError
+    from storyloom.indexer.fetching import Fetcher
     from storyloom.toolkit.requests import parameters, see_other
 
 __all__ = [
+    "QUERY_SETTINGS",
     "Algorithm",
     "Among",
     "Analyser",
     "Analysis",
     "BadRecord",
     "Config",
+    "Core",
     "Corpus",
     "Entity",
+    "ExpiredError",
+    "Fence",
+    "FetchError",
+    "Fetcher",
     "Filters",
     "Group",
+    "Hit",
     "Indices",
     "InputError",
     "Job",
@@ -49,13 +76,24 @@ __all__ = [
     "Reader",
     "Reading",
     "Record",
+    "ResultGroup",
+    "SearchRequest",
     "Session",
     "Settings",
+    "Shelf",
     "Skipped",
+    "Store",
     "StoredPage",
     "Table",
     "Undated",
+    "check_request",
+    "counted",
+    "filter_options",
+    "filter_values",
+    "filters_of",
+    "follow_redirects",
     "hookimpl",
+    "joined_query",
     "json_option",
     "move_pages",
     "needs",
@@ -66,9 +104,11 @@ __all__ = [
     "see_other",
     "typed",
 ]
-# These load SciPy or Flask, which most commands never need.
+# These load SciPy, Flask or urllib3, which most commands never need.
 _ON_DEMAND = {
     "Corpus": "algorithms.corpus",
+    "FetchError": "indexer.fetch_errors",
+    "Fetcher": "indexer.fetching",
     "Indices": "algorithms.matrices",
     "parameters": "toolkit.requests",
     "see_other": "toolkit.requests",

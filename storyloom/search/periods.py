@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from msgspec import Meta
 
 from storyloom.errors import InputError
-from storyloom.store.matching import Condition, Days, Times
+from storyloom.store.matching import AllOf, Condition, Days, Not, Times
 
 # In a URL an unquoted "+" arrives as a space.
 _TIME = re.compile(r"(\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[-+ ]\d\d(?::?\d\d)?)?")
@@ -53,6 +53,10 @@ def until(bound: date, zone: tzinfo) -> Condition:
     if isinstance(bound, datetime):
         return Times(last=_seconds(bound, zone))
     return Days(date.min, bound)
+
+
+def before(bound: date, zone: tzinfo) -> Condition:
+    return AllOf((until(bound, zone), Not(since(bound, zone))))
 
 
 def _seconds(moment: datetime, zone: tzinfo) -> int:

@@ -1,6 +1,6 @@
 """What a caller may ask for, with the limits that every interface shares."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -103,3 +103,39 @@ def check_request(values: Mapping[str, Any], kind: type[RequestT]) -> RequestT:
         ) from None
     except UnicodeError:
         raise InputError("a parameter is not valid Unicode") from None
+
+
+def several(values: str | Sequence[str]) -> Any:
+    return [values] if isinstance(values, str) else values
+
+
+def filter_values(
+    q: str,
+    from_day: date | str | None = None,
+    to_day: date | str | None = None,
+    site: str | Sequence[str] = (),
+    entity: str | Sequence[str] = (),
+    lang: str | None = None,
+    story: str | None = None,
+    topic: str | None = None,
+    meta: Mapping[str, str | Sequence[str]] | None = None,
+    min_sites: int = 0,
+) -> dict[str, Any]:
+    """The filters that a Python method or a command was given, for `check_request`."""
+    return {
+        "q": q,
+        "from": from_day,
+        "to": to_day,
+        "site": several(site),
+        "entity": several(entity),
+        "lang": lang,
+        "story": story,
+        "topic": topic,
+        "meta": {name: several(wanted) for name, wanted in (meta or {}).items()},
+        "min_sites": min_sites,
+    }
+
+
+def filters_of(request: Filters) -> dict[str, Any]:
+    """The fields that it has as `Filters`, to make another kind of request with."""
+    return {name: getattr(request, name) for name in Filters.__struct_fields__}

@@ -1,6 +1,6 @@
 """What a search returns. The HTTP API and `--json` send these as they are."""
 
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -68,6 +68,8 @@ class GroupSummary(Struct):
 
 class ResultGroup(GroupSummary):
     hits: list[Hit]
+    # With `from`: "continuing" if it has any page from before that.
+    status: Literal["new", "continuing"] | None = None
 
 
 class SearchResult(Struct):
@@ -139,7 +141,7 @@ class Topic(GroupSummary):
     summary: list[Quotation] = []
 
 
-class TrendingStory(ResultGroup):
+class TrendingStory(ResultGroup, kw_only=True):
     """Its counts are those of the period."""
 
     before: int  # pages in as many days before the period

@@ -1,7 +1,7 @@
 """The one search function, which the API, the command line and Python all call."""
 
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from copy import copy
 from itertools import islice
 
@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from storyloom.config import Config
 from storyloom.model import Group, Reprints, Script, StoredPage
 from storyloom.search.entities import EntityNames
+from storyloom.search.periods import before
 from storyloom.search.query import Query, QueryParser
 from storyloom.search.request import SearchRequest
 from storyloom.search.results import EntityCount, Facets, Hit, ResultGroup, SearchResult, SiteCount
@@ -22,6 +23,7 @@ from storyloom.store.matching import (
     AllOf,
     Found,
     FoundGroup,
+    InGroup,
     InStories,
     Lookup,
     Order,
@@ -88,6 +90,17 @@ class Searcher:
             groups=groups,
             took_ms=round((time.perf_counter() - start) * 1000, 2),
         )
+
+    def tell_new_from_continuing(
+        self, request: SearchRequest, groups: Sequence[ResultGroup]
+    ) -> None:
+        """Set each group's `status`, which goes by all its pages, whether or not they match."""
+        if not (request.from_day and groups) or request.group == "none":
+            return
+        parts = [InGroup(request.group, group.id) for group in groups]
+        counts = self.store.counts(before(request.from_day, self.config.zone), parts)
+        for group, earlier in zip(groups, counts, strict=True):
+            group.status = "continuing" if earlier else "new"
 
     def _redirected(self, request: SearchRequest) -> SearchRequest:
         if not (request.story or request.topic):

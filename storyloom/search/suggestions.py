@@ -21,6 +21,7 @@ _HARDLY_ANY = 2
 def search_and_suggest(searcher: Searcher, request: SearchRequest) -> SearchResult:
     start = time.perf_counter()
     result = searcher.search(request)
+    searcher.tell_new_from_continuing(request, result.groups)
     result.suggestion = _suggestion(searcher, request, result.total)
     result.took_ms = round((time.perf_counter() - start) * 1000, 2)
     return result

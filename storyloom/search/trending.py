@@ -39,6 +39,7 @@ def trending(searcher: Searcher, request: TrendingRequest) -> Trending:
         )
         for story in searcher.search(replace(period, hits=request.hits), top).groups
     ]
+    searcher.tell_new_from_continuing(period, stories)
     stories.sort(key=lambda story: top.index(story.id))
     return Trending(back(days - 1).isoformat(), last.isoformat(), zone, stories)
 

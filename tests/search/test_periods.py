@@ -7,6 +7,7 @@ import pytest
 from storyloom import InputError
 from storyloom.server.app import create_app
 from tests.engines import both_stores
+from tests.plugins.following import group
 from tests.support import hit_ids
 
 PUBLISHED = {
@@ -60,3 +61,15 @@ def test_the_routes_and_pages_take_a_time(loom):
     assert "24 Mar 10:00 – 24 Mar 2021 12:00" in page and 'value="2021-03-24T10:00:00"' in page
     for path in ("/api/atom", "/api/export"):
         assert client.get(f"{path}?{period}").status_code == 200
+
+
+@both_stores
+def test_a_story_is_new_unless_it_has_a_page_from_before_the_period(loom):
+    group(loom, early=["early", "late"], ten=["ten", "bare", "undated"])
+
+    def statuses(**filters):
+        return {group.id: group.status for group in loom.search(**filters).groups}
+
+    assert statuses(from_day="2021-03-24T10:00") == {"early": "continuing", "ten": "new"}
+    assert statuses(from_day="2021-03-24") == {"early": "new", "ten": "new"}
+    assert set(statuses().values()) == {None}

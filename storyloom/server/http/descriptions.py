@@ -14,6 +14,7 @@ ERRORS = {
     401: "The token is missing or wrong.",
     403: "The server has no admin token, so this is off.",
     404: "Nothing has this id.",
+    410: "The cursor has expired. Start again without one.",
     413: "The body is too large.",
     414: "The request line is over 8,190 bytes.",
     429: "Too much slow work is going on. Try again after `Retry-After` seconds.",

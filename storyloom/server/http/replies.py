@@ -7,7 +7,7 @@ from flask import Response, request
 from msgspec import Struct
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
-from storyloom.errors import BusyError, InputError, NotFoundError, StoreError
+from storyloom.errors import BusyError, ExpiredError, InputError, NotFoundError, StoreError
 from storyloom.runtime.deadline import DeadlineError
 from storyloom.search.request import RequestT
 
@@ -55,6 +55,8 @@ def explain(error: Exception) -> tuple[Failure, list[tuple[str, str]]]:
             return Failure(400, _sendable(error)), []
         case NotFoundError():
             return Failure(404, _sendable(error)), []
+        case ExpiredError():
+            return Failure(410, str(error)), []
         case BusyError():
             return Failure(429, str(error)), [("Retry-After", _RETRY_SECONDS)]
         case DeadlineError():
