@@ -168,3 +168,27 @@ def test_spans_are_in_order_and_leave_some_text(title, text):
     assert bool(page.clean_text.strip()) == bool(text.strip())
     assert page.clean_title in page.searched_title in title
     assert bool(page.clean_title) == bool(title)
+
+
+CAPTION = "Boats wait at the mouth of the canal in Halden."
+REPORT = "The canal opened again on Monday, a week after a barge sank in its northern lock."
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"FILE - {CAPTION} (AP Photo/Jo Park, File)\n\nFILE - {CAPTION} (AP Photo)\n\n{REPORT}",
+        f"File - {CAPTION} (AP Photo/Jo Park)\n\n{REPORT}",
+        f"{CAPTION} (Jo Park/Halden Courier via AP, File)\n\n{REPORT}",
+        f"{CAPTION} (Photo: Jo Park/AP) More\n\n{REPORT}",
+        f"{CAPTION} © 2021 AP Photo/Jo Park\n\n{REPORT}",
+        f"{CAPTION} Jo Park | AFP | Getty Images\n\n{REPORT}",
+        f"{CAPTION} (Nov. 8) AP\n{REPORT}",
+        f"{CAPTION} | Jo Park/AFP/Getty Images {REPORT}",
+        f"Jo Park/AP Photo {REPORT}",
+        f"{REPORT} (AP Photo/Jo Park)",
+    ],
+)
+def test_a_photo_credit_is_no_news(text):
+    page = Page("a", title="Canal opens", text=text, lang="en")
+    assert AnalysedPage(page, unwrap(page)).clean_text == REPORT

@@ -58,13 +58,13 @@ class Body:
                 continue
             ending = max(0, len(line) - _LINE_END)
             may_be_caption = len(line) <= forms.longest_caption and not forms.dateline.match(line)
-            photo = None
-            if may_be_caption and not ends_sentence:
-                photo = forms.photo_credit.search(line, ending)
-            if (photo and number < last) or (may_be_caption and forms.aside_start.match(line)):
+            photo = None if ends_sentence else forms.photo_credit.search(line, ending)
+            if may_be_caption and ((photo and number < last) or forms.aside_start.match(line)):
                 self.asides.append((start, start + photo.start() if photo else end))
             elif repeated and at_edge and fingerprint(self._written[start:end]) in repeated:
                 self.asides.append((start, end))
+            elif photo and not forms.sign_off.search(line, ending):
+                yield start, start + len(line[: photo.start()].rstrip())
             elif (
                 near_end and line[-1] != "。" and (sign_off := forms.sign_off.search(line, ending))
             ):

@@ -113,7 +113,8 @@ _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\.?"
 _DASH = r" ?(?:[–—―]|--|-(?= )|(?<= )-)+"
 _STATION = r"[A-Z][A-Z\d]{1,}[\w./ -]{0,16}"
 _PICTURES = rf"{_AGENCY}|REUTERS|Getty|Images|Photo|EPA|Shutterstock|Flickr|Wikimedia|Pool"
-_NOT_PLACES = "UPDATE|BREAKING|WATCH|EXCLUSIVE|NOTE|WARNING|COVID|RELATED|READ|VIDEO"
+_PHOTO_AGENCY = "(?:AP(?: Photo| Images)?|AFP|Getty(?: Images)?|Reuters|REUTERS)"
+_NOT_PLACES = "UPDATE|BREAKING|WATCH|EXCLUSIVE|NOTE|WARNING|COVID|RELATED|READ|VIDEO|FILE|PHOTO"
 
 ENGLISH = Forms(
     prepare=str,
@@ -126,7 +127,7 @@ ENGLISH = Forms(
         r"(?P<above>[^.!?]{0,200}? 20\d\d[,;]? \d\d?[:.]\d\d(?: ?[AaPp][Mm])?"
         r"(?: [A-Z]{1,3}T| UTC)?) (?![AP]M\b|[A-Z]{1,3}T\b)(?=[A-Z])",
         # A second dash in the sentence would make this "Jo Park — Halden's mayor — said".
-        r"(?P<city>[A-Z][a-z]+(?:,? [A-Z][\w.]+){0,2}) [–—-]+ (?=[A-Z][^–—-]{60})",
+        r"(?!File )(?P<city>[A-Z][a-z]+(?:,? [A-Z][\w.]+){0,2}) [–—-]+ (?=[A-Z][^–—-]{60})",
     ),
     furniture=_any(
         rf"(?:By|BY|Written by) {_NAME}(?:(?:,| and| AND| &|, and| \|) {_NAME}){{0,4}}"
@@ -150,7 +151,8 @@ ENGLISH = Forms(
         rf"[–—-] ?(?<=[.\"”] [–—-] )(?:{_AGENCY})$",
     ),
     aside_start=_any(
-        r"FILE(?: PHOTO)? ?[-–—:]",
+        r"(?:FILE|File)(?: PHOTO)? ?[-–—:]",
+        r"Photo illustration by ",
         r"(?:Photo|PHOTO|Image|Photograph|Caption|Credit)(?: credit| caption)?:",
         r"(?:Enlarge this image|Image (?:copyright|caption|source))\b",
         r"(?i:related(?: \w+)?|read (?:more|also|next)|also read|see also|watch|more):",
@@ -159,13 +161,16 @@ ENGLISH = Forms(
         r"Follow .{2,50} on (?:Twitter|Facebook|X\b)",
     ),
     photo_credit=_any(
-        rf"\((?:[^()]{{0,60}}/ ?(?:{_PICTURES})|(?:AP )?(?:Photo|Image|Credit|Screenshot)\b"
-        r"|Getty)[^()]{0,80}\)$",
-        r"(?:REUTERS/|Photograph: |Photo by )[^.]{2,60}$",
-        r"(?:/|via |\| )(?:AP Photo|AP|AFP|Getty Images|Getty|Reuters)(?: hide caption)?$",
+        rf"\((?:[^()]{{0,80}}(?:/ ?|via )(?:{_PICTURES})"
+        r"|(?:AP )?(?:Photo|Image|Credit|Screenshot)\b|Getty)[^()]{0,80}\)(?: More)?$",
+        r"(?:REUTERS/|AP Photo/|Photograph: |Photo by )[^.]{2,60}$",
+        rf"(?:/|via |\| | (?<=[.)] )(?:AP, )?){_PHOTO_AGENCY}(?: hide caption)?$",
+        r"Getty Images$",
     ),
     run_in_caption=re.compile(
-        r"(.{20,400}?)\((?:AP Photo|Photo:|Photo by)[^()]{2,80}\) ?(?=[A-Z].{40})"
+        r"(.{0,400}?)(?:\((?:AP Photo|Photo:|Photo by)[^()]{2,80}\) ?(?=[A-Z])"
+        rf"|(?:\| [^|/]{{4,60}}|^{_NAME})(?:(?:/| via ){_PHOTO_AGENCY})+ (?!Photo|Images))"
+        r"(?=.{40})"
     ),
     longest_heading=160,
     longest_caption=600,
