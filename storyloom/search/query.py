@@ -44,21 +44,26 @@ class Query(Struct):
 
 
 class QueryParser:
-    """`entity` and `with_sites` give the conditions that only a store can work out."""
+    """`entity`, `with_sites` and `with_names` give what only a store can work out."""
 
     def __init__(
         self,
         config: Config,
         entity: Callable[[str], Condition] = lambda name: Tag("entity", name),
         with_sites: Callable[[Condition, int], Condition] = lambda words, sites: AllOf(),
+        with_names: Callable[[list[Condition]], list[Condition]] = lambda words: words,
     ) -> None:
         self._config, self._entity, self._with_sites = config, entity, with_sites
+        self._with_names = with_names
         self._site = SiteNamer(config.site_aliases)
         self._meta = {name.lower(): name for name in config.index.filter_fields}
 
     def parse(self, filters: Filters) -> Query:
         query = Query(AllOf(), [], [])
-        words, narrowing = self._words(filters.q, query), list(self._filters(filters))
+        words, narrowing = (
+            self._with_names(self._words(filters.q, query)),
+            list(self._filters(filters)),
+        )
         if filters.min_sites:
             # Before the other filters, so that a day or a site opens as many pages as it counted.
             narrowing.append(self._with_sites(AllOf(tuple(words)), filters.min_sites))

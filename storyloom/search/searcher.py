@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from storyloom.config import Config
 from storyloom.model import Group, Reprints, Script, StoredPage
 from storyloom.search.entities import EntityNames
+from storyloom.search.names import EditorsNames
 from storyloom.search.periods import before
 from storyloom.search.query import Query, QueryParser
 from storyloom.search.request import SearchRequest
@@ -37,7 +38,9 @@ class Searcher:
     def __init__(self, store: Store, config: Config) -> None:
         self.store, self.config = store, config
         self.entities = EntityNames(store, config)
-        self.parser = QueryParser(config, self.entities.condition, store.stories_with_sites)
+        self.parser = QueryParser(
+            config, self.entities.condition, store.stories_with_sites, EditorsNames(store).widen
+        )
         self._script: Script | None = None
 
     def for_reader(self, script: Script | None) -> "Searcher":

@@ -45,6 +45,7 @@ class Tag(Struct, frozen=True):
 class InGroup(Struct, frozen=True):
     kind: Key
     id: str
+    as_text: bool = False  # it stands for words, and counts as they do in a page's text
 
 
 class InStories(Struct, frozen=True):
@@ -91,6 +92,8 @@ def in_headline(condition: Condition) -> Condition:
     match condition:
         case Phrase():
             return replace(condition, title_only=True)
+        case InGroup(as_text=True):
+            return AnyOf()
         case AllOf(parts) | AnyOf(parts):
             return type(condition)(tuple(map(in_headline, parts)))
     return condition

@@ -224,7 +224,9 @@ def test_the_admin_api(cli):
         call(http, "/api/admin/run", {"jobs": ["nothing"]}, 400)
         finish("/api/admin/run", {"jobs": ["stories"]})
         assert call(http, "/api/admin/corrections/merge", {"story": "a", "into": "b"}) == {
-            "story": "b"
+            "story": "b",
+            "queued": False,
+            "correction": 1,
         }
         finish("/api/admin/reindex", {})
         assert call(http, "/api/stories/a")["size"] == 2

@@ -120,3 +120,105 @@ def test_a_name_outlives_the_page_that_had_it_first(edited, leave):
         edited.corrections.detach(first["id"])
     for _ in rerun(edited):
         assert edited.story(named).label == "Named"
+
+
+def labels(loom, kind="story"):
+    return {group.id: group.label for group in loom.search(group=kind, size=200, hits=0).groups}
+
+
+def test_a_detached_report_takes_its_copies_and_gains_follow_ups(edited):
+    story = largest(edited, 1)[0]
+    text = " ".join(f"The zebra foal took step {n} beside keeper {n * 7}." for n in range(20))
+    report = {"title": "Zebra foal born at Halden zoo", "text": text, "published": "2026-03-03"}
+    edited.add(report | {"id": site, "site": site} for site in ("a.example", "b.example"))
+    edited.run("stories")
+    edited.corrections.merge("a.example", story.id)
+    alone = edited.corrections.detach("b.example")
+    follow_up = {"id": "next", "title": "Halden zoo names its zebra foal", "text": text[:300]}
+    own = {"id": "own", "title": story.hits[0].title, "published": story.hits[0].published}
+    edited.add([report | {"id": "c", "site": "c.example"}, report | follow_up, own])
+    for options in ({}, {"full": True}):
+        edited.run("stories", **options)
+        pages = {hit.id for hit in edited.story(alone).pages}
+        assert pages == {"a.example", "b.example", "c", "next"}
+        assert edited.page("own").story == story.id
+
+
+def test_the_old_link_of_a_report_follows_it(edited):
+    first, second = largest(edited, 2)
+    edited.add([{"id": "zebra", "title": "Zebra foal born at zoo"}])
+    edited.run("stories")
+    edited.corrections.merge("zebra", first.id)
+    assert edited.corrections.detach("zebra") == edited.story("zebra").id == "zebra"
+    for story in (first, second):
+        edited.corrections.move("zebra", story.id)
+        assert edited.story("zebra").id == story.id
+
+
+def test_the_link_of_a_larger_story_stays_with_its_reports(edited):
+    first, second = largest(edited, 2)
+    edited.corrections.merge(second.id, first.id)
+    edited.corrections.detach(second.id)
+    assert edited.story(second.id).id == first.id
+
+
+@pytest.mark.parametrize(
+    ("name", "query"), [("Operation Walrus", "walruses"), ("海象行動", "海象")]
+)
+def test_a_name_is_found_by_search(edited, name, query):
+    story = largest(edited, 1)[0]
+    assert not edited.search(query).total
+    edited.corrections.rename(story.id, name)
+    assert [(each.label, each.count) for each in edited.search(query).groups] == [
+        (name, story.size)
+    ]
+    assert edited.search(f'{query} "{story.hits[0].title}"').total
+    assert not edited.search(f"-{query}", story=story.id).total
+    edited.corrections.rename(story.id, "")
+    assert not edited.search(query).total
+    assert edited.story(story.id).label == story.label
+
+
+def test_a_name_reaches_the_topic_of_that_one_story(edited):
+    topics = edited.search(group="topic", size=200).groups
+    alone = [topic for topic in topics if edited.topic(topic.id).story_count == 1]
+    chosen = [min(alone, key=lambda each: each.size), max(alone, key=lambda each: each.size)]
+    for topic in chosen:
+        edited.corrections.rename(topic.hits[0].story, "Named")
+    for options in (None, {}, {"full": True}):
+        assert options is None or edited.run("topics", **options)
+        assert [edited.topic(topic.id).label for topic in chosen] == ["Named", "Named"]
+
+
+def test_a_topic_is_renamed_found_and_named_back(edited):
+    topic = edited.search(group="topic", sort="size").groups[0]
+    edited.corrections.rename_topic(topic.id, "Operation Walrus")
+    assert edited.search("walrus").total == topic.size
+    edited.corrections.rename_topic(topic.id, "")
+    assert edited.topic(topic.id).label == topic.label
+    edited.corrections.rename_topic(topic.id, "Named")
+    for _ in rerun(edited):
+        assert edited.topic(topic.id).label == "Named"
+
+
+@pytest.mark.parametrize("by", ["merging it", "merging into it", "a run"])
+def test_a_renamed_small_story_does_not_name_a_large_one(edited, by):
+    large = largest(edited, 1)[0]
+    hit = large.hits[0]
+    edited.add([{"id": "small", "title": hit.title, "published": hit.published}])
+    edited.corrections.rename("small", "Small")
+    if by == "a run":
+        edited.run("stories")
+        assert edited.story("small").label == "Small"
+    else:
+        edited.corrections.merge(*("small", large.id)[:: 1 if by == "merging it" else -1])
+    assert edited.story(large.id).label == large.label
+
+
+def test_a_correction_changes_no_headline_that_nobody_edited(edited):
+    before = labels(edited)
+    stories = [story for story in edited.search(size=100, hits=100).groups if story.size > 2]
+    for source, target in zip(stories[::2], stories[1::2], strict=False):
+        page = next(hit.id for hit in source.hits if source.label not in hit.title)
+        edited.corrections.move(page, target.id)
+    assert labels(edited) == before

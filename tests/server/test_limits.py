@@ -115,7 +115,7 @@ def test_corrections_during_a_run_are_queued_and_applied_in_order(edited):
     with leased(edited.store, "stories", 60):
         for label in ("First", "Second"):
             reply = correct(client, "rename", story="en-001", label=label)
-            assert reply.json == {"story": stories["en-001"], "queued": True}
+            assert (reply.json["story"], reply.json["queued"]) == (stories["en-001"], True)
         correct(client, "detach", page="en-024")
         correct(client, "merge", story="zh-001", into="en-001")
         assert correct(client, "detach", page="nothing").status_code == 404

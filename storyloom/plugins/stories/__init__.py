@@ -80,4 +80,7 @@ def register_menu_links() -> list[MenuLink]:
 
 @hookimpl
 def register_panels() -> list[Panel]:
-    return [Panel("story", "correct_link.html", aside=True)]
+    return [
+        Panel("story", "correct_link.html", aside=True),
+        Panel("topic", "rename_topic_link.html", aside=True),
+    ]

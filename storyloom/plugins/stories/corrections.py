@@ -1,39 +1,40 @@
-"""Editors' corrections. Each pins pages to a story id, which every later run respects."""
+"""Editors' corrections: checked, queued while a run is under way, applied and listed."""
 
 import logging
 import threading
 import time
-from collections.abc import Callable
 from contextlib import suppress
-from typing import Literal
 
 import msgspec
-from msgspec import Struct
 
 from storyloom.errors import BusyError, InputError, NotFoundError, StoreError
 from storyloom.jobs.host import PluginHost
-from storyloom.jobs.job import JobContext
+from storyloom.jobs.run_log import now
 from storyloom.jobs.runner import Runner
-from storyloom.model import PageState
-from storyloom.plugins.stories.pins import NAMES_SHELF, PINS_SHELF, Pin
-from storyloom.store.groups import follow_redirects
-from storyloom.store.protocol import CLUSTERING_JOB, Among, Outcome
-from storyloom.store.records import raw_record
+from storyloom.plugins.stories.history import (
+    QUEUE_SHELF,
+    Action,
+    Correction,
+    StaleError,
+    check,
+    log,
+    read_history,
+    read_shelf,
+)
+from storyloom.plugins.stories.subjects import describe
+from storyloom.store.protocol import CLUSTERING_JOB
+from storyloom.store.records import update_record
 
 MAX_LABEL_LENGTH, MOST_QUEUED = 500, 200
-_QUEUE_SHELF, _RETRY_SECONDS = "corrections.queue", 5
-# The story that results, and those that lose pages to it.
-_Stories = tuple[str, set[str]]
+_COUNT_SHELF, _RETRY_SECONDS = "corrections.count", 5
 logger = logging.getLogger(__name__)
 
 
-class Correction(Struct):
-    action: Literal["merge", "move", "detach", "rename"]
-    arguments: list[str]
-
-
 class Corrections:
-    """Each method returns the id of the story that results.
+    """Each method that corrects returns the id of the story or topic that results.
+
+    `seen` is the id of the newest correction that the caller knew of, or 0. With it, a correction
+    is refused if its stories have been corrected or merged since.
 
     A correction needs the lease of the `stories` job. Without `wait`, as in a server, one that
     cannot have it at once is queued in the store, and a background thread applies it later.
@@ -43,30 +44,35 @@ class Corrections:
         self._loom, self._store, self._wait = loom, loom.store, wait
         self._applying = threading.Lock()
 
-    def merge(self, story: str, into: str) -> str:
-        """The first story's id then redirects to the second's."""
-        self._story(story)
-        return self._submit(Correction("merge", [story, into]), self._story(into)[0].story)
+    def merge(self, story: str, into: str, *, seen: int | None = None) -> str:
+        """The first story's id then redirects to the second's. The larger one's label stays."""
+        return self.submit("merge", story, into, seen=seen).result
 
-    def move(self, page: str, to: str) -> str:
-        self._page(page)
-        return self._submit(Correction("move", [page, to]), self._story(to)[0].story)
+    def move(self, page: str, to: str, *, seen: int | None = None) -> str:
+        return self.submit("move", page, to, seen=seen).result
 
-    def detach(self, page: str) -> str:
-        """Make the page a story of its own, which no run adds to."""
-        return self._submit(Correction("detach", [page]), self._page(page).story)
+    def detach(self, page: str, *, seen: int | None = None) -> str:
+        """Make the page and its copies a story of their own."""
+        return self.submit("detach", page, seen=seen).result
 
-    def rename(self, story: str, label: str) -> str:
+    def rename(self, story: str, label: str, *, seen: int | None = None) -> str:
         """An empty label brings back the computed one."""
-        label = " ".join(label.encode(errors="replace").decode().split())
-        if len(label) > MAX_LABEL_LENGTH:
-            raise InputError(f"a label may have at most {MAX_LABEL_LENGTH} characters")
-        return self._submit(Correction("rename", [story, label]), self._story(story)[0].story)
+        return self.submit("rename", story, label, seen=seen).result
 
-    def queued(self) -> dict[str, Correction]:
+    def rename_topic(self, topic: str, label: str, *, seen: int | None = None) -> str:
+        return self.submit("rename-topic", topic, label, seen=seen).result
+
+    def undo(self, correction: int) -> str:
+        """Later corrections of the same stories have to be undone first."""
+        return self.submit("undo", str(correction)).result
+
+    def history(self) -> list[Correction]:
+        """The latest corrections, queued ones too, newest first."""
+        return read_history(self._store)
+
+    def queued(self) -> list[Correction]:
         """The corrections that wait for a run to end, oldest first."""
-        records = sorted(self._store.records(_QUEUE_SHELF).items())
-        return {key: msgspec.json.decode(data, type=Correction) for key, data in records}
+        return read_shelf(self._store, QUEUE_SHELF)
 
     def resume(self) -> None:
         """Start applying the queued corrections in the background."""
@@ -74,22 +80,30 @@ class Corrections:
             if self.queued():
                 threading.Thread(target=self._keep_applying, daemon=True).start()
 
-    def _submit(self, correction: Correction, story: str) -> str:
-        """`story` is the id to return if the correction has to be queued."""
+    def submit(self, action: Action, *arguments: str, seen: int | None = None) -> Correction:
+        """Like the other methods, but returns the correction as it is listed."""
+        if action in ("rename", "rename-topic"):
+            arguments = arguments[0], _clean(arguments[1])
         if self._wait:
             self._apply_queued()
-            return self._apply(correction, wait=True)
-        if not (waiting := len(self.queued())):  # it must not overtake an earlier one
-            with suppress(BusyError):
-                return self._apply(correction, wait=False)
+        number = update_record(self._store, _COUNT_SHELF, "last", int, lambda last: last + 1)
+        correction = Correction(number, action, list(arguments), now(), seen=seen)
+        # It must not overtake an earlier one.
+        if not (waiting := 0 if self._wait else len(self.queued())):
+            try:
+                return self._apply(correction, wait=self._wait)
+            except BusyError:
+                if self._wait:
+                    raise
         if waiting >= MOST_QUEUED:
             raise BusyError(f"{MOST_QUEUED} corrections are waiting for a run to end")
-        while not self._store.swap(
-            _QUEUE_SHELF, f"{time.time_ns():020}", None, msgspec.json.encode(correction)
-        ):
-            pass
+        history = self.history()
+        describe(self._store, correction, history)
+        check(correction, history)
+        correction.state = "queued"
+        self._store.swap(QUEUE_SHELF, correction.key, None, msgspec.json.encode(correction))
         self.resume()
-        return story
+        return correction
 
     def _keep_applying(self) -> None:
         with self._applying:
@@ -101,71 +115,39 @@ class Corrections:
                     time.sleep(_RETRY_SECONDS)
 
     def _apply_queued(self) -> None:
-        for key, correction in self.queued().items():
-            try:
-                self._apply(correction, wait=True, key=key)
-            except NotFoundError as error:  # its pages were deleted meanwhile
-                logger.warning("a queued %s was dropped: %s", correction.action, error)
-                self._store.commit(Outcome("correct", records={(_QUEUE_SHELF, key): None}))
+        for correction in self.queued():
+            self._apply(correction, wait=True, queued=True)
 
-    def _apply(self, correction: Correction, wait: bool, key: str | None = None) -> str:
-        from storyloom.algorithms.corpus import Corpus
-        from storyloom.plugins.stories.saving import apply_corrections
+    def _apply(self, correction: Correction, wait: bool, queued: bool = False) -> Correction:
+        from storyloom.plugins.stories.editing import apply
 
         with Runner(self._loom, self._loom.registry, wait=wait).editing(CLUSTERING_JOB) as context:
-            if key:
-                if not raw_record(self._store, _QUEUE_SHELF, key):  # another process applied it
-                    return ""
-                context.save(key, None, _QUEUE_SHELF)
-            action: Callable[..., _Stories] = getattr(self, f"_{correction.action}")
-            target, others = action(context, *correction.arguments)
-            apply_corrections(context, Corpus(self._store.scan(Among("story", {target, *others}))))
-        return target
-
-    def _merge(self, context: JobContext, story: str, into: str) -> _Stories:
-        pages, kept = self._story(story), self._story(into)
-        old, target = pages[0].story, kept[0].story
-        _pin(context, [*pages, *kept], target)
-        names = context.load_shelf(NAMES_SHELF, str)
-        context.save(target, names.get(target, names.get(old)), NAMES_SHELF)
-        return target, {old}
-
-    def _move(self, context: JobContext, page: str, to: str) -> _Stories:
-        state, pages = self._page(page), self._story(to)
-        target = pages[0].story
-        _pin(context, pages, target)
-        context.save(page, Pin(target, leads=False), PINS_SHELF)
-        return target, {state.story}
-
-    def _detach(self, context: JobContext, page: str) -> _Stories:
-        from storyloom.jobs.regrouping import fresh_ids
-
-        state = self._page(page)
-        alone = len(self._story(state.story)) == 1
-        target = state.story if alone else fresh_ids(context, "story", {0: page}, ())[0]
-        context.save(page, Pin(target, leads=False), PINS_SHELF)
-        return target, {state.story}
-
-    def _rename(self, context: JobContext, story: str, label: str) -> _Stories:
-        pages = self._story(story)
-        target = pages[0].story
-        _pin(context, pages, target)
-        context.save(target, label or None, NAMES_SHELF)
-        return target, set()
-
-    def _story(self, story: str) -> list[PageState]:
-        present = follow_redirects(self._store, "story", story)
-        if pages := self._store.states(Among("story", [present])):
-            return pages
-        raise NotFoundError(f"no story has the id {story!r}")
-
-    def _page(self, page: str) -> PageState:
-        for state in self._store.states(Among("id", [page])):
-            return state
-        raise NotFoundError(f"no page has the id {page!r}")
+            history = self.history()
+            waiting = {each.id: each for each in history if each.state == "queued"}
+            if queued and correction.id not in waiting:  # another process applied it
+                return correction
+            for each in waiting.values():
+                if (each.action, each.arguments) == ("undo", [str(correction.id)]):
+                    each.state, correction.state = "applied", "undone"  # so readers never see it
+                    log(context, each, history)
+            try:
+                if correction.state != "undone":
+                    describe(self._store, correction, history)
+                    check(correction, history)
+                    apply(context, correction, history)
+            except (NotFoundError, StaleError) as error:
+                if not queued:
+                    raise
+                logger.warning("queued correction %s was refused: %s", correction.id, error)
+                context.outcome.records.clear()
+                context.outcome.moves.clear()
+                correction.state, correction.error = "refused", str(error)
+            log(context, correction, history)
+        return correction
 
 
-def _pin(context: JobContext, pages: list[PageState], story: str) -> None:
-    pins = context.load_shelf(PINS_SHELF, Pin)
-    for page in pages:
-        context.save(page.id, Pin(story, pins.get(page.id, Pin(story)).leads), PINS_SHELF)
+def _clean(label: str) -> str:
+    label = " ".join(label.encode(errors="replace").decode().split())
+    if len(label) > MAX_LABEL_LENGTH:
+        raise InputError(f"a label may have at most {MAX_LABEL_LENGTH} characters")
+    return label

@@ -1,8 +1,8 @@
-"""How corrections are stored: pages pinned to a story id, and editors' labels."""
+"""How a correction lasts: it pins pages to a story id."""
 
 from msgspec import Struct
 
-PINS_SHELF, NAMES_SHELF = "corrections.pins", "corrections.names"
+PINS_SHELF = "corrections.pins"
 
 
 class Pin(Struct):

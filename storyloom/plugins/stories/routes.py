@@ -1,44 +1,66 @@
 """The routes that group a caller's own hits, and that correct stories."""
 
 from functools import cache
+from typing import Annotated
 
 import msgspec
 from flask import Blueprint
-from msgspec import Struct
-from msgspec.structs import asdict
+from msgspec import Meta, Struct
+from werkzeug.exceptions import Conflict
 
 from storyloom.config import Config
 from storyloom.plugins import PluginHost, needs, typed
 from storyloom.plugins.stories.corrections import Corrections
+from storyloom.plugins.stories.history import Action, Correction, StaleError
 from storyloom.plugins.stories.hits import MAX_BYTES, ClusterRequest, HitClusterer
 from storyloom.runtime.workers import WorkerPool
 from storyloom.search.results import SearchResult
 
+_SEEN = "The newest correction that you knew of, or 0. If the story has changed since, you get 409."
 
-class MergeRequest(Struct, forbid_unknown_fields=True, kw_only=True):
+
+class CorrectionRequest(Struct, forbid_unknown_fields=True, kw_only=True):
+    seen: Annotated[int, Meta(ge=0, description=_SEEN)] | None = None
+
+
+class MergeRequest(CorrectionRequest):
     story: str
     into: str
 
 
-class MoveRequest(Struct, forbid_unknown_fields=True, kw_only=True):
+class MoveRequest(CorrectionRequest):
     page: str
     to: str
 
 
-class DetachRequest(Struct, forbid_unknown_fields=True, kw_only=True):
+class DetachRequest(CorrectionRequest):
     page: str
 
 
-class RenameRequest(Struct, forbid_unknown_fields=True, kw_only=True):
+class RenameRequest(CorrectionRequest):
     story: str
     label: str
+
+
+class RenameTopicRequest(CorrectionRequest):
+    topic: str
+    label: str
+
+
+class UndoRequest(Struct, forbid_unknown_fields=True, kw_only=True):
+    correction: int
 
 
 class Corrected(Struct):
     """If `queued`, a run is under way, and the correction takes effect when that ends."""
 
-    story: str
+    story: str  # or the topic, if that was renamed
     queued: bool
+    correction: int  # its id in the list
+
+
+class CorrectionList(Struct):
+    corrections: list[Correction]
 
 
 @cache
@@ -75,34 +97,56 @@ def cluster_api(loom: PluginHost) -> Blueprint:
 
 def corrections_api(loom: PluginHost) -> Blueprint:
     routes = Blueprint("corrections", __name__, url_prefix="/api/admin")
-    editor, correcting = Corrections(loom, wait=False), typed(errors=[404, 429])
+    editor, correcting = Corrections(loom, wait=False), typed(errors=[404, 409, 429])
     routes.before_app_request(cache(editor.resume))  # once, for those that a stopped server left
 
-    def corrected(story: str) -> Corrected:
-        return Corrected(story, bool(editor.queued()))
+    def submit(action: Action, *arguments: str, seen: int | None = None) -> Corrected:
+        try:
+            made = editor.submit(action, *arguments, seen=seen)
+        except StaleError as error:
+            raise Conflict(str(error)) from None
+        return Corrected(made.result, made.state == "queued", made.id)
+
+    @routes.get("/corrections")
+    @typed()
+    def history() -> CorrectionList:
+        """The latest 1,000 corrections, newest first."""
+        return CorrectionList(editor.history())
 
     @routes.post("/corrections/merge")
     @correcting
     def merge(body: MergeRequest) -> Corrected:
         """Merge one story into another."""
-        return corrected(editor.merge(**asdict(body)))
+        return submit("merge", body.story, body.into, seen=body.seen)
 
     @routes.post("/corrections/move")
     @correcting
     def move(body: MoveRequest) -> Corrected:
         """Move a page to another story."""
-        return corrected(editor.move(**asdict(body)))
+        return submit("move", body.page, body.to, seen=body.seen)
 
     @routes.post("/corrections/detach")
     @correcting
     def detach(body: DetachRequest) -> Corrected:
-        """Make a page a story of its own."""
-        return corrected(editor.detach(body.page))
+        """Make a page and its copies a story of their own."""
+        return submit("detach", body.page, seen=body.seen)
 
     @routes.post("/corrections/rename")
     @correcting
     def rename(body: RenameRequest) -> Corrected:
         """Rename a story. An empty label brings back the computed one."""
-        return corrected(editor.rename(**asdict(body)))
+        return submit("rename", body.story, body.label, seen=body.seen)
+
+    @routes.post("/corrections/rename-topic")
+    @correcting
+    def rename_topic(body: RenameTopicRequest) -> Corrected:
+        """Rename a topic. An empty label brings back the computed one."""
+        return submit("rename-topic", body.topic, body.label, seen=body.seen)
+
+    @routes.post("/corrections/undo")
+    @correcting
+    def undo(body: UndoRequest) -> Corrected:
+        """Undo a correction. Later ones of the same stories have to be undone first."""
+        return submit("undo", str(body.correction))
 
     return routes

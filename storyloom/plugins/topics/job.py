@@ -12,6 +12,7 @@ from storyloom.algorithms.matrices import Indices, number_each
 from storyloom.algorithms.topics.linking import StoryVectors, link_stories, revise_topics
 from storyloom.jobs.candidates import MOST_SEARCHES, candidate_pages, groups_with_words_of
 from storyloom.jobs.job import JobContext
+from storyloom.jobs.naming import name_topics
 from storyloom.jobs.regrouping import main_topic, move_pages, newcomers, replace_records
 from storyloom.model import PageState
 from storyloom.store.groups import read_groups
@@ -138,4 +139,8 @@ def _save(context: JobContext, corpus: Corpus, stories: Stories, topics: dict[st
     for label, group in describe_groups(corpus, rows, labels, ids, former, named):
         group.size, group.stories = int(sizes[label]), int(story_counts[label])
         groups[group.id] = group
+    members = defaultdict(list)
+    for story, label in topic_of.items():
+        members[ids[label]].append(story)
+    name_topics(context, groups, members)
     replace_records(context, "topic", states, groups)
