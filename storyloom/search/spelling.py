@@ -19,7 +19,8 @@ from storyloom.text.words import is_common_word, stem, stop_words
 
 _WORD = re.compile(rf"(?<![^\W{UNSPACED}])[A-Za-z]{{4,30}}(?![^\W{UNSPACED}])|[{UNSPACED}]{{2,}}")
 _LATIN_WORD = re.compile(r"\b[a-z]{3,}\b", re.ASCII)
-_MOST_WORDS, _MOST_STRETCHES, _MOST_CANDIDATES = 8, 8, 5
+_MOST_WORDS, _MOST_CANDIDATES = 8, 5
+_MOST_TRIES = 10  # of words or stretches in one query, since each reads some pages
 _LONGEST_STRETCH = 8
 _SHORTEST_FOR_TWO_EDITS = 8
 # A word that a page or two have may be their typo too, if another spelling is far more common.
@@ -31,8 +32,11 @@ Candidates = dict[str, float]  # each with the likelihood of the slip that leads
 
 
 class Speller:
+    """For one query."""
+
     def __init__(self, collection: Collection, settings: TextSettings) -> None:
         self._collection, self._settings = collection, settings
+        self._tries_left = _MOST_TRIES
 
     def respelled(self, text: str) -> str:
         mended = self._mend(text)
@@ -53,6 +57,12 @@ class Speller:
     def _is_suspect(self, word: str) -> bool:
         pages = self._collection.pages(f'"{word}"')
         return not pages or (pages <= _RARE and not self._collection.headlines(f'"{word}"'))
+
+    def _may_try(self, word: str) -> bool:
+        if not (self._tries_left and self._is_suspect(word)):
+            return False
+        self._tries_left -= 1
+        return True
 
     def _best(self, text: str, start: int, end: int, candidates: Candidates) -> str | None:
         """The text with the likeliest candidate in place; those that fit the rest come first."""
@@ -76,7 +86,7 @@ class Speller:
 
     def _mend_latin(self, text: str, start: int, end: int) -> str | None:
         word = text[start:end].lower()
-        if is_common_word(word) or not self._is_suspect(word):
+        if is_common_word(word) or not self._may_try(word):
             return None
         edits = one_edit_away(word)
         candidates: Candidates = {}
@@ -103,9 +113,9 @@ class Speller:
         # A typo mostly leaves lone characters. If not, the query must find nothing.
         if min(map(len, words)) > 1 and self._collection.pages(text):
             return None
-        for first, last in _stretches(words)[:_MOST_STRETCHES]:
+        for first, last in _stretches(words):
             typed = text[start + first : start + last]
-            if self._is_suspect(typed) and (
+            if self._may_try(typed) and (
                 mended := self._best(text, start + first, start + last, self._alike(typed))
             ):
                 return mended

@@ -117,3 +117,10 @@ def test_names_are_completed(sample):
         "\ud800",
     ):
         assert sample.suggest(typed).names == []
+
+
+def test_gibberish_reads_few_pages(news, monkeypatch):
+    lookups, find = [], news.store.find
+    monkeypatch.setattr(news.store, "find", lambda lookup: lookups.append(lookup) or find(lookup))
+    assert news.search(" ".join(f"苏卡{each}姆涅茨" for each in "啊波次得额佛")).suggestion is None
+    assert len(lookups) <= 21
