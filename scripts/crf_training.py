@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
-from storyloom.runtime.compiling import compiled
 from storyloom.text.names import crf
 from storyloom.text.names.crf import KINDS, TAGS, Numbers, Span, Template, Tokens
 
@@ -50,8 +49,9 @@ def fit(
 ) -> dict[str, Numbers]:
     """The arguments of `Crf`. The same examples give the same weights."""
     table = crf.template_table([(), *templates])  # the empty template is the bias
-    slots_of = compiled(crf.feature_slots)
-    every = np.vstack([slots_of(each.attributes, each.candidates, table) for each, _ in examples])
+    every = np.vstack(
+        [crf.feature_slots(each.attributes, each.candidates, table).T for each, _ in examples]
+    ).astype(np.int32, order="C")
     slots, rows = np.unique(every, return_inverse=True)
     rows = rows.reshape(every.shape)
     tags = np.concatenate([gold_tags(*example) for example in examples])

@@ -18,7 +18,7 @@ A model read about 6,800 of the Chinese passages and listed their names. The oth
 from those lists and from a vetted list of what an earlier fit found in the collection, so `--check`
 flatters Chinese too. No name was passed on from the passages of `stories/zh-stream`.
 
-A language is a module with `TEMPLATES` and `tokens(text) -> Tokens`.
+A language is a module with `TEMPLATES` and `tokens(texts) -> Tokens`.
 """
 
 import argparse
@@ -91,7 +91,9 @@ def train(module: ModuleType, passages: Sequence[Passage], recipe: Recipe) -> di
     )
     variants = name_variants.english if module is english else name_variants.chinese
     examples = [*titles, *texts, *variants(titles, texts)]
-    return fit([(module.tokens(text), names) for text, names in examples], module.TEMPLATES, recipe)
+    return fit(
+        [(module.tokens([text]), names) for text, names in examples], module.TEMPLATES, recipe
+    )
 
 
 def is_held_out(passage: Passage) -> bool:
@@ -103,7 +105,7 @@ def report(module: ModuleType, model: Crf, passages: Sequence[Passage], errors: 
     counts: Counter[tuple[str, str]] = Counter()
     for label, text, names in passages:
         marked = {(start, end): kind for start, end, kind in names}
-        found = {(start, end): kind for start, end, kind in model.spans(module.tokens(text))}
+        found = {(start, end): kind for start, end, kind in model.spans(module.tokens([text]))[0]}
         for start, end in sorted(marked.keys() | found.keys()):
             want, got = marked.get((start, end)), found.get((start, end))
             if want == "other" or (got == "other" and not want):

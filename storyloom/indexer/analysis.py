@@ -12,17 +12,21 @@ from storyloom.runtime.workers import WorkerPool
 from storyloom.store.protocol import Store
 from storyloom.text.wrapping import unwrap
 
+_PAGES_AT_ONCE = 128
+
 
 class Analyser(Struct):
     """Gets a page and the analysis so far, and returns a better one. It must be picklable.
 
     The first analyser gets an analysis that says only where the page's news is.
     When what `version` returns changes, `storyloom status` asks for a reindex.
+    `analyse_batch`, if there is one, does the same for many pages at once and is used instead.
     """
 
     name: str
     analyse: Callable[[Page, Analysis], Analysis]
     version: Callable[[], object] | None = None
+    analyse_batch: Callable[[Sequence[Page], Sequence[Analysis]], list[Analysis]] | None = None
 
 
 def analyse(
@@ -36,23 +40,31 @@ def analyse(
     """
     if repeated is None:
         repeated = Repeats().learn(pages)
-    return [_analyse_page(analysers, page, repeated.get(page.site or "", ())) for page in pages]
+    return [
+        analysis
+        for start in range(0, len(pages), _PAGES_AT_ONCE)
+        for analysis in _analysed(analysers, pages[start : start + _PAGES_AT_ONCE], repeated)
+    ]
 
 
-def _analyse_page(
-    analysers: Sequence[Analyser], page: Page, repeated: Container[int]
-) -> Analysis | str:
-    analysis = unwrap(page, repeated)
+def _analysed(
+    analysers: Sequence[Analyser], pages: list[Page], repeated: Mapping[str, Container[int]]
+) -> Sequence[Analysis | str]:
+    analyses = [unwrap(page, repeated.get(page.site or "", ())) for page in pages]
     for analyser in analysers:
+        batch = analyser.analyse_batch or partial(map, analyser.analyse)
         try:
-            analysis = analyser.analyse(page, analysis)
-            if not isinstance(analysis, Analysis):
+            analyses = list(batch(pages, analyses))
+            if len(analyses) != len(pages) or not all(isinstance(a, Analysis) for a in analyses):
                 raise TypeError("it returned no Analysis")
         except ConfigError:
             raise
         except Exception as error:
-            return f"analyser `{analyser.name}` failed: {error!r}"
-    return analysis
+            if len(pages) == 1:
+                return [f"analyser `{analyser.name}` failed: {error!r}"]
+            # One page's failure must not cost the others their analyses.
+            return [_analysed(analysers, [page], repeated)[0] for page in pages]
+    return analyses
 
 
 class AnalysisPool(WorkerPool):

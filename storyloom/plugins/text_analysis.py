@@ -1,6 +1,7 @@
 """The built-in analysis of Chinese and English, as a plugin."""
 
 import zlib
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -33,14 +34,26 @@ def text_version(settings: TextSettings) -> str:
     return " ".join(map(str, parts))
 
 
-def _analyse(settings: TextSettings, page: Page, unwrapped: Analysis) -> Analysis:
+def _analyse_batch(
+    settings: TextSettings, pages: Sequence[Page], unwrapped: Sequence[Analysis]
+) -> list[Analysis]:
     from storyloom.text.analyser import load_analyser
 
-    news = AnalysedPage(page, unwrapped)
-    clean = replace(page, title=news.clean_title, text=news.clean_text)
-    return replace(load_analyser(settings)(clean), news=unwrapped.news, credit=unwrapped.credit)
+    clean = [
+        replace(news.page, title=news.clean_title, text=news.clean_text)
+        for news in map(AnalysedPage, pages, unwrapped)
+    ]
+    return [
+        replace(analysis, news=before.news, credit=before.credit)
+        for analysis, before in zip(load_analyser(settings)(clean), unwrapped, strict=True)
+    ]
+
+
+def _analyse(settings: TextSettings, page: Page, unwrapped: Analysis) -> Analysis:
+    return _analyse_batch(settings, [page], [unwrapped])[0]
 
 
 @hookimpl
 def register_analysers(config: Config) -> list[Analyser]:
-    return [Analyser("text", partial(_analyse, config.text), partial(text_version, config.text))]
+    one, version = partial(_analyse, config.text), partial(text_version, config.text)
+    return [Analyser("text", one, version, partial(_analyse_batch, config.text))]

@@ -1,15 +1,15 @@
-"""From a page to its terms and entities."""
+"""From pages to their terms and entities."""
 
 import re
+from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import chain
 
 from storyloom.config import TextSettings
 from storyloom.model import Analysis, Page
 from storyloom.text.lexicon import load_lexicon
-from storyloom.text.names.crf import Span
 from storyloom.text.names.finder import NameFinder, overridden
-from storyloom.text.scripts import UNSPACED_RUN, fold, simplify
+from storyloom.text.scripts import fold, has_unspaced, simplify
 from storyloom.text.segmenter import load_segmenter
 from storyloom.text.sketch import sketch
 from storyloom.text.words import WORD, Memo, stem, stop_words
@@ -17,6 +17,8 @@ from storyloom.text.words import WORD, Memo, stem, stop_words
 # Lengths in Chinese characters; text with spaces takes three times as many to say as much.
 _SHORTEST_LEAD, _LONGEST_LEAD, _LONGEST_BODY = 120, 250, 1000
 _SPACED_FACTOR = 3
+_LONGEST_TITLE = _LONGEST_LEAD * _SPACED_FACTOR
+_STEMMED = ("en", "zh")  # Latin words in Chinese news are English
 # Nouns, verbs, abbreviations, set phrases, and the tags that the tagger gives to unknown words.
 _CONTENT_TAG = re.compile(r"[nvjlix]|tg|an|eng")
 _CAPITAL = re.compile("[A-Z]")
@@ -36,59 +38,82 @@ class TextAnalyser:
         self._spellings = Memo(self._stems_and_words)
         self._phrases = _phrase_pattern(self._usual_names)
 
-    def __call__(self, page: Page) -> Analysis:
-        english = page.lang in ("en", "zh")  # Latin words in Chinese news are English
-        terms = self._stemmed if english else self._plain
-        written_title = page.title[: _LONGEST_LEAD * _SPACED_FACTOR]
-        written_lead, written_body = _lead_and_body(page)
-        title, lead, body = map(simplify, (written_title, written_lead, written_body))
-        (title_words, title_names), (lead_words, lead_names) = map(self._tagged, (title, lead))
-        head = title_words, lead_words
-        opening = written_lead + written_body if page.lang == "en" else written_lead
-        named = [
-            (text, overridden(self._names.english(text), names))
-            if english and _CAPITAL.search(text)
-            else (text, names)
-            for text, names in ((written_title, title_names), (opening, lead_names))
+    def __call__(self, pages: Sequence[Page]) -> list[Analysis]:
+        """Each step takes all the pages, which is far quicker than taking each page through all."""
+        written = [(page.title[:_LONGEST_TITLE], *_lead_and_body(page)) for page in pages]
+        simple = [tuple(map(simplify, parts)) for parts in written]
+        tagged = {
+            text: load_segmenter(self._settings).tag(text)
+            for parts in simple
+            for text in parts[:2]
+            if has_unspaced(text)
+        }
+        chinese = self._names.chinese(tagged)
+        openings = [
+            (title, lead + body if page.lang == "en" else lead)
+            for page, (title, lead, body) in zip(pages, written, strict=True)
         ]
-        title_terms, lead_terms, body_terms = (
+        latin = [
+            [text for text in texts if page.lang in _STEMMED and _CAPITAL.search(text)]
+            for page, texts in zip(pages, openings, strict=True)
+        ]
+        english = self._names.english(chain.from_iterable(latin))
+        analyses = [
+            self._analysis(page.lang, parts, tagged)
+            for page, parts in zip(pages, simple, strict=True)
+        ]
+        for analysis, texts, parts, own in zip(analyses, openings, simple, latin, strict=True):
+            analysis.entities = self._names.entities(
+                (text, overridden(english[text] if text in own else (), chinese.get(part, ())))
+                for text, part in zip(texts, parts, strict=False)
+            )
+        for page, analysis in zip(pages, analyses, strict=True):
+            analysis.sketch = sketch(page.text)
+        return analyses
+
+    def _analysis(
+        self, lang: str, parts: Sequence[str], tagged: Mapping[str, list[tuple[str, str]]]
+    ) -> Analysis:
+        """The terms of a title, a lead and a body."""
+        terms = self._stemmed if lang in _STEMMED else self._plain
+        head = [
+            self._keywords(tagged[text]) if text in tagged else self._words(text)
+            for text in parts[:2]
+        ]
+        title, lead, body = (
             " ".join(filter(None, map(terms.__getitem__, words)))
-            for words in (*head, self._words(body))
+            for words in (*head, self._words(parts[2]))
         )
-        written = reversed(head[0] + head[1]) if page.lang == "en" else ()
+        written = reversed(head[0] + head[1]) if lang == "en" else ()
         spellings = dict(chain.from_iterable(map(self._spellings.__getitem__, written)))
-        entities = self._names.entities(named)
-        return Analysis(title_terms, lead_terms, body_terms, entities, spellings, sketch(page.text))
+        return Analysis(title, lead, body, spellings=spellings)
 
     def _words(self, text: str) -> list[str]:
-        if UNSPACED_RUN.search(text):
+        if has_unspaced(text):
             return load_segmenter(self._settings).cut(text)
         if self._phrases:
             text = self._phrases.sub(lambda match: self._usual_names[match[0].lower()], text)
         return text.split()
 
-    def _tagged(self, text: str) -> tuple[list[str], list[Span]]:
-        """The words that can be keywords, and the Chinese names."""
-        if not UNSPACED_RUN.search(text):
-            return self._words(text), []
-        tagged = load_segmenter(self._settings).tag(text)
-        words = [
+    def _keywords(self, tagged: list[tuple[str, str]]) -> list[str]:
+        """The words that can be keywords."""
+        is_content, listed = self._is_content, self._tags.get
+        return [
             word
             for word, guess in tagged
-            if len(word) > 1 and (self._is_content[self._tags.get(word, guess)] or word.isascii())
+            if len(word) > 1 and (is_content[listed(word, guess)] or word.isascii())
         ]
-        return words, self._names.chinese(text, tagged)
 
     def _terms(self, piece: str, stemmed: bool) -> str:
         """The terms of one segmented word, or of what stands between two spaces."""
-        if UNSPACED_RUN.search(piece):
+        if has_unspaced(piece):
             keep = len(piece) > 1 and piece not in stop_words()
             return self._usual_names.get(piece.lower(), piece).lower() if keep else ""
         terms: list[str] = []
         for word in WORD.findall(fold(piece)):
             if len(word) > 1 and not (stemmed and word in stop_words() and piece != "US"):
                 usual = self._usual_names.get(word, word).lower().split()
-                terms += [stem(part) for part in usual] if stemmed else usual
+                terms += map(stem, usual) if stemmed else usual
         return " ".join(terms)
 
     def _stems_and_words(self, piece: str) -> tuple[tuple[str, str], ...]:

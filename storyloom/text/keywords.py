@@ -28,7 +28,7 @@ _FEWEST_USES = 3
 _MOST_WORDS, _LONGEST_CHINESE_PHRASE = 3, 7
 _CONTEXT = 6
 
-_stems, _folded_terms = Memo(stem), Memo(fold)
+_folded_terms = Memo(fold)
 _is_chinese = Memo(lambda term: UNSPACED_RUN.match(term) is not None)
 _joinable = Memo(lambda word: stem(word) if len(word) > 1 and word not in stop_words() else "")
 
@@ -138,7 +138,7 @@ class PhraseFinder:
             before = folded[start - 1]
             if not (before.isascii() and before.isalnum()):
                 word = WORD.match(folded, start)
-                if word and _stems[word[0]] == term and self.text[start : word.end()] != "us":
+                if word and stem(word[0]) == term and self.text[start : word.end()] != "us":
                     spans.append(word.span())
         return spans
 
@@ -146,7 +146,7 @@ class PhraseFinder:
         word = self._folded[slice(*spans[0])]
         for name in self._names:
             if word in name and word != name:
-                terms = tuple(_stems[part] for part in WORD.findall(name))
+                terms = tuple(stem(part) for part in WORD.findall(name))
                 # English gives a name whole once a page, and then its last word.
                 needed = min(len(spans), self._pages) if term in terms else len(spans)
                 found = self._substrings(name) if term in terms or not word.isascii() else []
@@ -250,7 +250,7 @@ class PhraseFinder:
         written = _commonest([text[start:end] for start, end in alike])
         if written.istitle() and lower not in self._names:
             common = word_set("english-common.txt")
-            return lower if all(_stems[word] in common for word in WORD.findall(lower)) else written
+            return lower if all(stem(word) in common for word in WORD.findall(lower)) else written
         return written
 
 

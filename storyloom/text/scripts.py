@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 # Han and kana: scripts that put no space between words.
 UNSPACED = "\u3007\u3041-\u30fa\u30fc-\u30ff\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0003ffff"
-UNSPACED_RUN = re.compile(f"([{UNSPACED}]+)")
+# Not "+": `re` scans several times faster for a pattern that opens with a plain set.
+UNSPACED_RUN = re.compile(f"([{UNSPACED}][{UNSPACED}]*)")
 # Soft hyphens, joiners, spaces of no width, direction marks and variation selectors.
 _UNSEEN = (
     *(0xAD, 0x34F, 0x61C, 0x180E, 0xFEFF),
@@ -34,6 +35,10 @@ _VARIANTS = dict(
 @cache
 def _converter() -> opencc.OpenCC:
     return opencc.OpenCC("t2s")
+
+
+def has_unspaced(text: str) -> bool:
+    return not text.isascii() and UNSPACED_RUN.search(text) is not None
 
 
 def simplify(text: str) -> str:

@@ -40,13 +40,16 @@ class Memo(dict[str, T]):
         return value
 
 
-def stem(word: str) -> str:
-    """The index form of a folded word. `u.s.` is `us`; only ASCII words are stemmed."""
+def _stem(word: str) -> str:
     word = _DOTS_AND_ACCENTS.sub("", word)[:MAX_WORD_LENGTH]
     if not word.isascii():
         return word
     with _stemmer_lock:
         return str(_stemmer.stemWord(word))
+
+
+#: The index form of a folded word. `u.s.` is `us`; only ASCII words are stemmed.
+stem: Callable[[str], str] = Memo(_stem).__getitem__
 
 
 def bundled_text(name: str) -> str:

@@ -55,9 +55,9 @@ def test_tokens_are_the_characters_of_any_text(seed):
         "の",
     ]
     text = "".join(random.Random(seed).choices(pieces, k=seed))
-    tokens = chinese.tokens(text)
+    tokens = chinese.tokens([text])
     assert "".join(text[a:b] for a, b in zip(tokens.starts, tokens.ends, strict=True)) == text
-    assert not {text[at] for at in tokens.candidates} & set(" \r\n，")
+    assert not {text[at] for at in tokens.starts[tokens.candidates]} & set(" \r\n，")
 
 
 @pytest.mark.parametrize("text", ["中国", "B站", "香港01", "埃隆·马斯克", "同仁堂（集团）有限公司"])

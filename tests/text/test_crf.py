@@ -11,10 +11,11 @@ from storyloom.text.scripts import code_points
 TEMPLATES = [[(0, 0)], [(-1, 0)], [(1, 0)], [(-1, 0), (0, 0)]]
 
 
-def tokens(text):
-    at = np.arange(len(text))
-    codes = code_points(text)
-    return Tokens(codes.reshape(-1, 1), at, at + 1, np.flatnonzero(codes != ord(".")))
+def tokens(texts):
+    table, bounds = crf.stacked([code_points(text).tobytes() for text in texts], 1)
+    inside = table[:, 0] != crf.OUTSIDE
+    candidates = np.flatnonzero(inside & (table[:, 0] != ord(".")))
+    return Tokens(table, bounds, *crf.offsets(bounds, inside), candidates)
 
 
 def example(rng):
@@ -24,19 +25,18 @@ def example(rng):
         letter, size = rng.choice("pq"), rng.randint(1, 4)
         names.append(Span(len(text), len(text) + size, "person" if letter == "p" else "place"))
         text += letter * size + rng.choice([".", "a", "a.b", "ba"])
-    return tokens(text), names
+    return text, names
 
 
 @pytest.fixture(scope="module")
 def weights():
     rng = random.Random(1)
-    return fit([example(rng) for _ in range(300)], TEMPLATES, Recipe())
+    examples = [example(rng) for _ in range(300)]
+    return fit([(tokens([text]), names) for text, names in examples], TEMPLATES, Recipe())
 
 
-@pytest.mark.parametrize("limit", [-1, 10**9], ids=["compiled", "plain Python"])
-def test_a_fitted_model_tags_new_text(weights, monkeypatch, limit):
-    monkeypatch.setattr(crf, "_TOKENS_WITHOUT_NUMBA", limit)
+def test_a_fitted_model_tags_new_texts_alone_and_together(weights):
     model, rng = Crf(**weights), random.Random(2)
-    for _ in range(30):
-        text, names = example(rng)
-        assert model.spans(text) == names
+    texts, names = zip(*(example(rng) for _ in range(200)), strict=True)
+    assert model.spans(tokens(texts)) == list(names)
+    assert [model.spans(tokens([text]))[0] for text in texts] == list(names)

@@ -15,7 +15,7 @@ from storyloom.text.tokens import index_tokens, phrase_tokens
 
 def analyse(title, text="", **settings):
     page = Page("p", title=title, text=text, lang=detect_language(f"{title} {text}"))
-    return load_analyser(TextSettings(**settings))(page)
+    return load_analyser(TextSettings(**settings))([page])[0]
 
 
 def entities(*texts, **settings):
@@ -123,7 +123,7 @@ def test_an_entity_keeps_its_written_form_and_the_latin_name_beside_it():
 
 @given(st.text("Aa.-'’ \n\xa0中sé1&", max_size=30))
 def test_english_tokens_cover_the_text(text):
-    tokens = english.tokens(text)
+    tokens = english.tokens([text])
     pieces = [text[start:end] for start, end in zip(tokens.starts, tokens.ends, strict=True)]
     assert "".join(pieces) == text.replace(" ", "")
 

@@ -12,7 +12,7 @@ from struct import Struct
 import numpy as np
 
 from storyloom.config import TextSettings
-from storyloom.text.names.crf import Template, Tokens, hashed
+from storyloom.text.names.crf import OUTSIDE, Template, Tokens, hashed, offsets, stacked
 from storyloom.text.scripts import UNSPACED, simplify
 from storyloom.text.segmenter import load_segmenter
 from storyloom.text.words import Memo, bundled_text
@@ -54,16 +54,16 @@ TEMPLATES: list[Template] = [
 ]
 
 
-def tokens(text: str) -> Tokens:
-    return tokens_of_words(load_segmenter(TextSettings()).tag(simplify(text)))
+def tokens(texts: list[str]) -> Tokens:
+    return tokens_of_words(map(load_segmenter(TextSettings()).tag, map(simplify, texts)))
 
 
-def tokens_of_words(words: Iterable[tuple[str, str]]) -> Tokens:
-    """`words` are a whole simplified text as the segmenter tags it."""
-    rows = bytearray().join(map(_word_rows.__getitem__, map(" ".join, words)))
-    table = np.frombuffer(rows, np.uint32).reshape(-1, len(Column))
-    offsets = np.arange(len(table) + 1)
-    return Tokens(table, offsets[:-1], offsets[1:], np.flatnonzero(table[:, C.CANDIDATE]))
+def tokens_of_words(texts: Iterable[Iterable[tuple[str, str]]]) -> Tokens:
+    """Each of `texts` is a whole simplified text as the segmenter tags it."""
+    rows = [b"".join(map(_word_rows.__getitem__, map(" ".join, words))) for words in texts]
+    table, bounds = stacked(rows, len(Column))
+    marks = table[:, C.CANDIDATE].copy()
+    return Tokens(table, bounds, *offsets(bounds, marks != OUTSIDE), np.flatnonzero(marks == 1))
 
 
 def can_be_name(text: str) -> bool:
@@ -77,16 +77,18 @@ def _rows(word_and_tag: str) -> bytes:
     classes, last = _word_classes(), len(word) - 1
     fine = classes.get(word, 1 << 16)
     shared = *map(hashed, (word, tag, word[-1:])), fine // FINE_CLASSES, fine
+    size = 4 * min(len(word), _LONG_WORD)
     return b"".join(
-        _ROW.pack(
-            ord("·" if character in _DOTS else character),
-            not _NEVER_IN_NAME.match(character),
-            classes.get(character, 1 << 16),
-            4 * min(len(word), _LONG_WORD) + 2 * (n == last) + (n == 0),
-            *shared,
-        )
-        for n, character in enumerate(word)
+        [
+            _ROW.pack(*_characters[character], size + 2 * (n == last) + (n == 0), *shared)
+            for n, character in enumerate(word)
+        ]
     )
+
+
+def _character(character: str) -> tuple[int, bool, int]:
+    code = ord("·" if character in _DOTS else character)
+    return code, not _NEVER_IN_NAME.match(character), _word_classes().get(character, 1 << 16)
 
 
 @cache
@@ -95,4 +97,4 @@ def _word_classes() -> dict[str, int]:
     return {word: number for number, line in enumerate(lines) for word in line.split()}
 
 
-_word_rows = Memo(_rows)
+_word_rows, _characters = Memo(_rows), Memo(_character)

@@ -1,8 +1,9 @@
 """A linear-chain conditional random field on hashed features, for names in any language.
 
-A language turns a text into `Tokens`: a row of numbers for each token (its word, its shape, ...).
+A language turns texts into `Tokens`: a row of numbers for each token (its word, its shape, ...).
 A feature is the hash of up to three such numbers from nearby tokens, as a template lists them.
-Decoding is Viterbi's algorithm on whole numbers. `scripts/fit_names.py` fits the weights.
+Decoding is Viterbi's algorithm on whole numbers, for many texts at once, so that NumPy does the
+work and no process waits for a compiler. `scripts/fit_names.py` fits the weights.
 
 Lafferty, McCallum and Pereira (2001), "Conditional random fields".
 """
@@ -11,13 +12,13 @@ import zlib
 from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
+from itertools import pairwise
 from typing import Any, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from storyloom.model import EntityKind
-from storyloom.runtime.compiling import compiled
 
 KINDS: tuple[EntityKind, ...] = get_args(EntityKind)
 # Tag 0 is outside any name. Any other is 1 + 4 * its place in the name + the name's kind.
@@ -29,8 +30,9 @@ _KIND = np.array([None, *KINDS * 4], object)
 SLOTS = 1 << 22
 IMPOSSIBLE = -(1 << 24)
 _PARTS = 3
-# Plain Python tags about this many tokens in the time that Numba takes to load.
-_TOKENS_WITHOUT_NUMBA = 1500
+#: Every attribute of the rows between texts. There are as many of those as a template can reach.
+OUTSIDE, _REACH = 1 << 31, 3
+_TOKENS_IN_CACHE = 512
 
 Numbers = NDArray[Any]
 # The (offset from the token, column of its row) of each number that goes into one feature.
@@ -39,9 +41,10 @@ Template = Sequence[tuple[int, int]]
 
 class Tokens(NamedTuple):
     attributes: NDArray[np.uint32]  # a row for each token
-    starts: Numbers  # offsets in the text
+    bounds: Numbers  # the row at which each text begins, and the number of rows
+    starts: Numbers  # each token's offsets in its own text
     ends: Numbers
-    candidates: NDArray[np.int64]  # the tokens that can be in a name, ascending
+    candidates: Numbers  # the tokens that can be in a name, ascending
 
 
 class Span(NamedTuple):
@@ -55,6 +58,25 @@ def hashed(text: str) -> int:
     return zlib.crc32(text.encode("utf-8", "replace"))
 
 
+def stacked(texts: Sequence[bytes], columns: int) -> tuple[NDArray[np.uint32], Numbers]:
+    """The `attributes` and `bounds` of texts, each given as its packed rows."""
+    gap = np.full(_REACH * columns, OUTSIDE, np.uint32).tobytes()
+    table = np.frombuffer(bytearray(gap).join([b"", *texts, b""]), np.uint32).reshape(-1, columns)
+    bounds = np.cumsum([0, *(len(rows) // (4 * columns) + _REACH for rows in texts)])
+    bounds[-1] = len(table)
+    return table, bounds
+
+
+def offsets(
+    bounds: Numbers, lengths: Numbers, spaces: Numbers | int = 0
+) -> tuple[Numbers, Numbers]:
+    """The `starts` and `ends` of tokens of these lengths, with so many spaces after each."""
+    steps = lengths + spaces
+    starts = np.cumsum(steps, dtype=np.int64) - steps
+    starts -= np.repeat(starts[bounds[:-1]], np.diff(bounds))
+    return starts, starts + lengths
+
+
 def template_table(templates: Sequence[Template]) -> NDArray[np.int64]:
     return np.array([[*each, *[(0, -1)] * (_PARTS - len(each))] for each in templates], np.int64)
 
@@ -65,24 +87,30 @@ class Crf:
     def __init__(
         self, templates: Numbers, slots: Numbers, weights: Numbers, transitions: Numbers
     ) -> None:
-        self._templates, self._transitions = templates, transitions
-        self._weights = np.vstack([np.zeros((1, TAGS), np.int8), weights])
+        self._templates, self._transitions = templates, transitions.astype(np.int32)
+        # Only differences decide, so tag 0 needs no column, and a row is a quick 32 bytes to copy.
+        self._weights = np.zeros((len(slots) + 1, TAGS - 1), np.int16)
+        np.subtract(weights[:, 1:], weights[:, :1], self._weights[1:], dtype=np.int16)
         self._rows = np.zeros(SLOTS, np.int32)
         self._rows[slots] = np.arange(1, len(slots) + 1)
-        self._tagged = 0
 
-    def spans(self, tokens: Tokens) -> list[Span]:
-        """The names among the tokens, in order, as offsets in the text."""
+    def spans(self, tokens: Tokens) -> list[list[Span]]:
+        """The names of each text, in order."""
         at = tokens.candidates
-        self._tagged += len(at)
-        slots_of, tags_of = feature_slots, _best_tags
-        if self._tagged > _TOKENS_WITHOUT_NUMBA:
-            slots_of, tags_of = _compiled(slots_of), _compiled(tags_of)
-        slots = slots_of(tokens.attributes, at, self._templates)
-        tags = tags_of(self._rows.take(slots), at, self._weights, self._transitions)
-        last = _IS_LAST[tags]
-        starts, ends = tokens.starts[at[_IS_FIRST[tags]]], tokens.ends[at[last]]
-        return list(map(Span, starts.tolist(), ends.tolist(), _KIND[tags[last]].tolist()))
+        tags = _best_tags(self._scores(tokens), at, self._transitions)
+        first, is_last = at[_IS_FIRST[tags]], _IS_LAST[tags]
+        parts = tokens.starts[first], tokens.ends[at[is_last]], _KIND[tags[is_last]]
+        spans = list(map(Span._make, zip(*(part.tolist() for part in parts), strict=True)))
+        return [spans[a:b] for a, b in pairwise(first.searchsorted(tokens.bounds).tolist())]
+
+    def _scores(self, tokens: Tokens) -> Numbers:
+        """A row for each candidate, a column for each tag."""
+        scores = np.zeros((len(tokens.candidates), TAGS), np.int16)
+        for start in range(0, len(scores), _TOKENS_IN_CACHE):
+            block = slice(start, start + _TOKENS_IN_CACHE)
+            slots = feature_slots(tokens.attributes, tokens.candidates[block], self._templates)
+            scores[block, 1:] = self._weights.take(self._rows.take(slots), 0).sum(0, np.int16)
+        return scores
 
 
 @cache
@@ -92,53 +120,40 @@ def load_crf(language: str) -> Crf:
         return Crf(**stored)
 
 
-_compiled = cache(compiled)
-
-
 def feature_slots(attributes: Numbers, at: Numbers, templates: Numbers) -> Numbers:
-    """The slot of each feature of each of the tokens `at`."""
-    slots = np.empty((len(at), len(templates)), np.int32)
-    for n in range(len(at)):
-        for feature in range(len(templates)):
-            code = (feature + 1) * 0x9E3779B
-            for part in range(_PARTS):
-                column = templates[feature, part, 1]
-                if column < 0:
-                    break
-                token = at[n] + templates[feature, part, 0]
-                value = int(attributes[token, column]) if 0 <= token < len(attributes) else 1 << 31
-                code = ((code ^ value) * 0x5BD1E995) & 0xFFFFFFFF
-                code ^= code >> 15
-            slots[n, feature] = code & (SLOTS - 1)
-    return slots
+    """A row for each template, with its slot for each of the tokens `at`."""
+    width = attributes.shape[1]
+    seeds = np.arange(1, len(templates) + 1, dtype=np.uint32) * np.uint32(0x9E3779B)
+    codes = np.repeat(seeds[:, None], len(at), 1)
+    for offset, column in templates.transpose(1, 2, 0):
+        used = np.flatnonzero(column >= 0)
+        mixed = attributes.take((offset * width + column)[used, None] + at * width)
+        mixed ^= codes[used]
+        mixed *= np.uint32(0x5BD1E995)
+        mixed ^= mixed >> 15
+        codes[used] = mixed
+    return codes & (SLOTS - 1)
 
 
-def _best_tags(rows: Numbers, at: Numbers, weights: Numbers, transitions: Numbers) -> Numbers:
-    """Each run of neighbouring candidates is decoded alone, between two outside tags."""
-    tags = np.zeros(len(at), np.int64)
-    scores = np.zeros((len(at), TAGS), np.int64)
-    # A loop of its own, in which the processor can fetch many weights at once.
-    for n in range(len(at)):
-        for feature in range(rows.shape[1]):
-            row = rows[n, feature]
-            for tag in range(TAGS):
-                scores[n, tag] += weights[row, tag]
-    first = 0
-    for n in range(len(at)):
-        for tag in range(TAGS):
-            best = transitions[0, tag]
-            if n > first:
-                best += scores[n - 1, 0]
-                for before in range(1, TAGS):
-                    best = max(best, scores[n - 1, before] + transitions[before, tag])
-            scores[n, tag] += best
-        if n + 1 == len(at) or at[n + 1] > at[n] + 1:
-            following = 0
-            for m in range(n, first - 1, -1):
-                for tag in range(1, TAGS):
-                    rival = scores[m, tags[m]] + transitions[tags[m], following]
-                    if scores[m, tag] + transitions[tag, following] > rival:
-                        tags[m] = tag
-                following = tags[m]
-            first = n + 1
+def _best_tags(scores: Numbers, at: Numbers, transitions: Numbers) -> Numbers:
+    """Each run of neighbouring candidates is decoded alone, between two outside tags.
+
+    All runs advance together, the longest first, so those that reach a step are a leading slice.
+    """
+    firsts = np.flatnonzero(np.diff(at, prepend=-2) > 1)
+    lengths = np.diff(firsts, append=len(at))
+    firsts = firsts[np.argsort(-lengths)]
+    reaching = (len(firsts) - np.cumsum(np.bincount(lengths)))[:-1].tolist()
+    totals: list[Numbers] = []  # for each step, the best score of each tag in each run
+    for step, runs in enumerate(reaching):
+        total = scores.take(firsts[:runs] + step, 0).T.astype(np.int32, order="C")
+        if step:
+            total += (totals[-1][:, None, :runs] + transitions[:, :, None]).max(0)
+        else:
+            total += transitions[0][:, None]
+        totals.append(total)
+    tags, following = np.zeros(len(at), np.intp), np.zeros(len(firsts), np.intp)
+    for step, runs in reversed(list(enumerate(reaching))):
+        following[:runs] = (totals[step].T + transitions.T.take(following[:runs], 0)).argmax(1)
+        tags[firsts[:runs] + step] = following[:runs]
     return tags

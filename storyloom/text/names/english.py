@@ -8,7 +8,7 @@ from struct import Struct
 
 import numpy as np
 
-from storyloom.text.names.crf import Template, Tokens, hashed
+from storyloom.text.names.crf import OUTSIDE, Template, Tokens, hashed, offsets, stacked
 from storyloom.text.scripts import fold
 from storyloom.text.words import LETTER, Memo, bundled_text, stem, stop_words, word_set
 
@@ -97,23 +97,21 @@ TEMPLATES: list[Template] = [
 ]
 
 
-def tokens(text: str) -> Tokens:
+def tokens(texts: list[str]) -> Tokens:
     """Candidates are the words with a capital, and the one or two linking words between them."""
     # Splitting at spaces and looking the pieces up is many times faster than a pattern.
-    rows = bytearray().join(map(_piece_rows.__getitem__, text.split(" ")))
-    table = np.frombuffer(rows, np.uint32).reshape(-1, len(Column))
-    roles = table[:, C.ROLE]
-    lines = np.cumsum(roles == _NEW_LINE)
-    table[:, C.CAPITALS] = (np.bincount(lines, roles == _LOWER_CASE) == 0)[lines]
-
+    rows = [b"".join(map(_piece_rows.__getitem__, text.split(" "))) for text in texts]
+    table, bounds = stacked(rows, len(Column))
+    spaces, lengths, roles = table[:, : C.WORD].T.copy()
     named, link = roles == _CAPITALISED, roles == _LINK
     two_links = named[:-3] & link[1:-2] & link[2:-1] & named[3:]
     named[1:-1] |= named[:-2] & link[1:-1] & named[2:]
     named[1:-2] |= two_links
     named[2:-1] |= two_links
-    lengths, spaces = table[:, C.LENGTH], table[:, C.SPACE]
-    ends = np.cumsum(lengths + spaces, dtype=np.int64) - spaces
-    return Tokens(table, ends - lengths, ends, np.flatnonzero(named))
+    at = np.flatnonzero(named)
+    lines = np.cumsum(roles >= _NEW_LINE)
+    table[at, C.CAPITALS] = np.bincount(lines, roles == _LOWER_CASE)[lines[at]] == 0
+    return Tokens(table, bounds, *offsets(bounds, lengths % OUTSIDE, spaces % OUTSIDE), at)
 
 
 def can_be_name(text: str) -> bool:

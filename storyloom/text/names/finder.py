@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from storyloom.model import Entity, EntityKind
 from storyloom.text.lexicon import ENTITY_TAGS, Lexicon
 from storyloom.text.names import chinese, english
 from storyloom.text.names.crf import Span, load_crf
-from storyloom.text.scripts import UNSPACED, UNSPACED_RUN, fold, simplify
+from storyloom.text.scripts import UNSPACED, UNSPACED_RUN, fold, has_unspaced, simplify
 from storyloom.text.words import LETTER, Memo
 
 _MOST_ENTITIES = 20
@@ -32,7 +32,6 @@ class NameFinder:
             lambda written: lexicon.usual_names.get((name := simplify(written)).lower(), name)
         )
         self._is_name, self._is_chinese_name = Memo(english.can_be_name), Memo(chinese.can_be_name)
-        self._piece_names = Memo(self._english)
         self._chinese_entries = {
             word: ENTITY_TAGS.get(entry.tag)
             for word, entry in lexicon.words.items()
@@ -45,31 +44,39 @@ class NameFinder:
                 kind = ENTITY_TAGS.get(lexicon.words[entry].tag)
                 self._entries[fold(first[0])].append((entry, kind))
 
-    def chinese(self, text: str, words: Sequence[tuple[str, str]]) -> list[Span]:
-        """The Chinese names in a simplified text, given the segmenter's words and tags."""
-        tagged = load_crf("zh").spans(chinese.tokens_of_words(words))
-        spans = [span for span in tagged if self._is_chinese_name[text[span.start : span.end]]]
-        listed, end = [], 0
-        for word, _ in words:
-            end += len(word)
-            if word in self._chinese_entries:
-                listed.append((end - len(word), end, self._chinese_entries[word]))
-        return overridden(spans, listed)
+    def chinese(self, texts: Mapping[str, Sequence[tuple[str, str]]]) -> dict[str, list[Span]]:
+        """The Chinese names in simplified texts, given the segmenter's words and tags for each."""
+        if not texts:
+            return {}
+        tagged = load_crf("zh").spans(chinese.tokens_of_words(texts.values()))
+        names, entries = {}, self._chinese_entries
+        for (text, words), spans in zip(texts.items(), tagged, strict=True):
+            listed, end = [], 0
+            for word, _ in words:
+                end += len(word)
+                if word in entries:
+                    listed.append((end - len(word), end, entries[word]))
+            names[text] = overridden(_accepted(text, spans, self._is_chinese_name), listed)
+        return names
 
-    def english(self, text: str) -> list[Span]:
-        """The names in English text, or in the Latin pieces of Chinese text."""
-        if text.isascii() or not UNSPACED_RUN.search(text):
-            return self._english(text)
-        return [
-            Span(piece.start() + start, piece.start() + end, kind)
-            for piece in _LATIN_PIECE.finditer(text)
-            for start, end, kind in self._piece_names[piece[0]]
-        ]
+    def english(self, texts: Iterable[str]) -> dict[str, list[Span]]:
+        """The names in English texts, and in the Latin pieces of Chinese texts."""
+        pieces = {text: _latin_pieces(text) for text in texts}
+        names = self._english(list({piece for each in pieces.values() for _, piece in each}))
+        return {
+            text: names.get(text)
+            or [Span(at + a, at + b, kind) for at, piece in each for a, b, kind in names[piece]]
+            for text, each in pieces.items()
+        }
 
-    def _english(self, text: str) -> list[Span]:
-        tagged = load_crf("en").spans(english.tokens(text))
-        spans = [span for span in tagged if self._is_name[text[span.start : span.end]]]
-        return overridden(spans, self._listed(text)) if self._entries else spans
+    def _english(self, texts: list[str]) -> dict[str, list[Span]]:
+        tagged = load_crf("en").spans(english.tokens(texts)) if texts else []
+        return {
+            text: overridden(
+                _accepted(text, spans, self._is_name), self._listed(text) if self._entries else ()
+            )
+            for text, spans in zip(texts, tagged, strict=True)
+        }
 
     def _listed(self, text: str) -> Iterator[tuple[int, int, EntityKind | None]]:
         end = 0
@@ -93,7 +100,7 @@ class NameFinder:
         for part, (text, spans) in enumerate(parts):
             glosses: dict[str, str] = {}
             cited: set[str] = set()
-            if spans and not text.isascii() and UNSPACED_RUN.search(text):
+            if spans and has_unspaced(text):
                 spans = list(_without_glosses(text, spans, glosses))
                 cited = {text[start:end] for start, end, _ in spans if _CITING.match(text, end)}
             mentions = Counter([(text[start:end], kind) for start, end, kind in spans])
@@ -102,7 +109,8 @@ class NameFinder:
                     continue
                 name = self._usual[written]
                 key = name.casefold()
-                entity = found.setdefault(key, Entity(name, kind, 0))
+                if (entity := found.get(key)) is None:
+                    entity = found[key] = Entity(name, kind, 0)
                 # Capitals throughout, and a headline's, say little of a name's spelling and kind.
                 trust = not written.isupper(), part > 0, count
                 if key not in best or trust > best[key]:
@@ -115,6 +123,16 @@ class NameFinder:
                     in_text.setdefault(key, len(in_text))
         _join_surnames(found, in_text)
         return sorted(found.values(), key=lambda entity: -entity.count)[:_MOST_ENTITIES]
+
+
+def _latin_pieces(text: str) -> list[tuple[int, str]]:
+    if has_unspaced(text):
+        return [(piece.start(), piece[0]) for piece in _LATIN_PIECE.finditer(text)]
+    return [(0, text)]
+
+
+def _accepted(text: str, spans: list[Span], can_be_name: Mapping[str, bool]) -> list[Span]:
+    return [span for span in spans if can_be_name[text[span[0] : span[1]]]]
 
 
 def _without_glosses(text: str, spans: Sequence[Span], glosses: dict[str, str]) -> Iterator[Span]:
