@@ -10,9 +10,8 @@ from benchmarks.searching import query_words
 
 SNIPPET_LENGTH, ROUNDS = 300, 20
 CLUSTER_TARGETS = {100: 25, 1000: 180}  # hits, and milliseconds
-# The page shows filters and a timeline, so its API calls are a search with facets, and that.
+# The page shows the site and entity filters, so its API call is the one with facets.
 PAGE, ITS_CALL, PLAIN_CALL = "/search?q=", "/api/search?facets=true&q=", "/api/search?q="
-ITS_TIMELINE = "/api/timeline?q="
 
 
 def measure(bench: Bench) -> None:
@@ -29,14 +28,13 @@ def _pages(bench: Bench, connection: Connection, words: list[str]) -> None:
 
     for word in words:  # so that no path pays for reading the index from the disk
         ask(PLAIN_CALL, word)
-    medians: dict[str, list[float]] = {PAGE: [], ITS_CALL: [], PLAIN_CALL: [], ITS_TIMELINE: []}
+    medians: dict[str, list[float]] = {PAGE: [], ITS_CALL: [], PLAIN_CALL: []}
     for _ in range(3):
         for path, found in medians.items():
             found.append(latency(partial(ask, path), words).median)
-    page, call, plain, timeline = map(statistics.median, medians.values())
+    page, call, plain = map(statistics.median, medians.values())
     print(f"median ms: page {page:.2f}, its API call {call:.2f}, without facets {plain:.2f}")
-    print(f"median ms of its timeline: {timeline:.2f}")
-    bench.target("results page, times its API calls", page / (call + timeline), most=2)
+    bench.target("results page, times its API call", page / call, most=2)
     story = json.loads(get(connection, "/api/search"))["groups"][0]
     for path in (
         "/",

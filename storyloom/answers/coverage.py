@@ -13,7 +13,7 @@ from storyloom.algorithms.timelines.days import Evidence, Mentions, Tally, typic
 from storyloom.answers.reports import Report
 from storyloom.answers.results import Language
 from storyloom.model import StoredPage
-from storyloom.search.request import Filters, SearchRequest
+from storyloom.search.request import Filters, SearchRequest, filters_of
 from storyloom.search.searcher import Searcher
 from storyloom.search.snippets import Highlighter
 from storyloom.store.matching import AllOf, Condition, Days, Found, FoundGroup, Phrase, Times
@@ -28,10 +28,6 @@ _IN_LEAD, _IN_PASSING = 0.5, 0.15
 _ECHO_DAYS = 1  # for so long, a page that gives no day is taken to retell its story
 _EVERY_DAY = range(1, date.max.toordinal() + 1)
 Item = TypeVar("Item")
-
-
-def filters_of(request: Filters) -> dict[str, Any]:
-    return {name: getattr(request, name) for name in Filters.__struct_fields__}
 
 
 def search_of(filters: Filters, **options: Any) -> SearchRequest:

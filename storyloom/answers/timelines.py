@@ -27,17 +27,25 @@ _BACKGROUND, _DAYS_TRIED = 40, 4
 _REPORTS_A_DAY, _MORE_HEADLINES = 8, 12  # that may be quoted; that help to choose among them
 # Within one story, this much `overlap` is enough for two passages to tell one happening.
 _REPEAT_IN_STORY = 0.3
-# A Chinese headline is a whole clause, and says in a line what its lead says in four.
-_HEADLINE_MERIT = {True: 4.0, False: 0.3}
 _SHORT_SENTENCE, _TWO_SENTENCES = 180, 420
 
 
 # In log odds, what a day loses each time that its story is told. A long timeline has more room.
 _RETELLING = 1.5
 _LARGE_STORY = 3  # the weight at which a story's pages count double
-# How much a term's rarity counts. English sentences are best told by the words that most share;
-# Chinese headlines all share the subject's name, and differ in the rest.
-_RARITY = {"en": 0.0, "zh": 1.5}
+
+
+class Taste(NamedTuple):
+    """How a day's passage is chosen in one language. Tuned on the editors' timelines."""
+
+    rarity: float  # the power of a term's inverse document frequency
+    headline: float  # a headline's merit, where a sentence has 1
+    same_day: float  # the weight of a page published on the day
+    page: float  # the power of its page's weight in a passage's merit
+
+
+# A Chinese headline is a whole clause, and says in a line what its lead says in four.
+_TASTES = {"en": Taste(0, 0.3, 1.3, 0), "zh": Taste(1.5, 4, 2, 0.3)}
 
 
 class Happening(NamedTuple):
@@ -72,7 +80,7 @@ def happenings(coverage: Coverage, size: int, weights: Weights | None = None) ->
     witnesses = witnesses_by_day(coverage)
     space = TermSpace(
         [report.terms for report in evenly(coverage.reports, _BACKGROUND)],
-        _RARITY[coverage.language],
+        _TASTES[coverage.language].rarity,
     )
     scores = score_days(
         coverage.evidence(), witnesses, weights or fitted_weights(coverage.language)
@@ -114,10 +122,11 @@ def _candidates(
 ) -> list[Happening]:
     """The passages that tell of a day, the best first."""
 
+    taste = _TASTES[coverage.language]
     is_news = {report: coverage.news_day(report) == day for report in reports}
 
     def weight(report: Report) -> float:
-        closeness = (1 if is_news[report] else 0.5) * (2 if report.day == day else 1)
+        closeness = (1 if is_news[report] else 0.5) * (taste.same_day if report.day == day else 1)
         return report.focus * closeness * (1 + coverage.weights[report.story] / _LARGE_STORY)
 
     reports = sorted(reports, key=weight, reverse=True)
@@ -130,8 +139,9 @@ def _candidates(
     for passage in passages:
         report, is_headline = passage.report, passage.is_headline
         voices.append(weights[report] * (HEADLINE_VOICE if is_headline else 1))
-        kind = _HEADLINE_MERIT[report.chinese] if is_headline else 1 if passage.days else 0.8
-        merits.append(passage.merit * kind * weights[report] ** 0.3)
+        headline = _TASTES["zh" if report.chinese else "en"].headline
+        kind = headline if is_headline else 1 if passage.days else 0.8
+        merits.append(passage.merit * kind * weights[report] ** taste.page)
     headlines = [space.vector(content_terms(report.headline)) for report in others]
     voices += [HEADLINE_VOICE * weight(report) for report in others]
     order = rank_passages(vectors, merits, centroid(vectors + headlines, voices))

@@ -176,9 +176,12 @@ def test_the_routes_and_pages_give_what_python_does(sample):
     assert story["summary"][0]["text"] in unescape(client.get(f"/story/{story['id']}").text)
     results = unescape(client.get("/search?q=Halden&hl=zh").text)
     assert all(each.summary in results for each in timeline.milestones)
-    document = client.get(re.search(r'href="(/api/brief[^"]*html[^"]*)"', results)[1])
+    document = client.get(re.search(r'href="(/brief[^"]*html[^"]*)"', results)[1])
     assert document.mimetype == "text/html" and "<h2>时间线</h2>" in document.text
-    assert "default-src 'none'" in document.headers["Content-Security-Policy"]
+    assert "brief-Halden.html" in document.headers["Content-Disposition"]
+    assert client.get("/brief?story=nothing").mimetype == "text/html"
+    policy = client.get("/api/brief?format=html").headers["Content-Security-Policy"]
+    assert "default-src 'none'" in policy
     day = timeline.milestones[0].day
     assert "milestone-1" not in client.get(f"/search?q=Halden&from={day}&to={day}").text
 

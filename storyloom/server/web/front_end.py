@@ -9,6 +9,7 @@ from storyloom.server.http.access import WEB_BLUEPRINT
 from storyloom.server.http.replies import explain
 from storyloom.server.web.admin import admin_pages
 from storyloom.server.web.downloads import download_pages
+from storyloom.server.web.milestones import timeline_pages
 from storyloom.server.web.mistakes import forgiving, without_trailing_slash
 from storyloom.server.web.news import news_pages
 from storyloom.server.web.rendering import finish_page
@@ -46,7 +47,7 @@ def add_front_end(app: Flask, loom: Storyloom, downloads: Downloads) -> None:
     def reference() -> str:
         return render_template("reference.html")
 
-    for add_pages in (news_pages, sign_in_pages, admin_pages):
+    for add_pages in (news_pages, timeline_pages, sign_in_pages, admin_pages):
         add_pages(pages, loom)
     download_pages(pages, loom, downloads)
     for _, blueprint in loom.registry.call("register_pages", Blueprint, loom=loom):
