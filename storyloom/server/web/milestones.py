@@ -28,7 +28,7 @@ class BriefView(BriefRequest, kw_only=True):
 
 def timeline_pages(pages: Blueprint, loom: Storyloom) -> None:
     @pages.get("/timeline")
-    def overview() -> str:
+    def search_timeline() -> str:
         query = parameters(Filters, pass_unknown=True)
         months = loom.searcher.search(search_of(query, group="none", size=1, hits=0)).timeline
         milestones = milestones_of(loom.searcher, query, months)
