@@ -59,7 +59,9 @@ def test_the_routes_and_pages_take_a_time(loom):
     assert client.get(f"/api/search?{period}").json["total"] == 2
     page = client.get(f"/search?{period}").text
     assert "24 Mar 10:00 – 24 Mar 2021 12:00" in page and 'value="2021-03-24T10:00:00"' in page
-    for path in ("/api/atom", "/api/export"):
+    loom.add([{"title": "Floods reach London", "published": "2021-03-24T11:00"}])
+    assert client.get(f"/api/entities/London?{period}").json["total"] == 1
+    for path in ("/api/atom", "/api/timeline", "/api/export", "/entity/London"):
         assert client.get(f"{path}?{period}").status_code == 200
 
 

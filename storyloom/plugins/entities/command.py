@@ -12,8 +12,8 @@ from storyloom.toolkit.terminal import counted
 
 @click.command()
 @click.argument("words", metavar="NAME", nargs=-1, required=True)
-@click.option("--from", "from_day", metavar="DAY", help="The first day, as 2021-03-24.")
-@click.option("--to", "to_day", metavar="DAY", help="The last day.")
+@click.option("--from", "from_day", metavar="DAY", help="As 2021-03-24, or 2021-03-24T10:30.")
+@click.option("--to", "to_day", metavar="DAY", help="The last day or time.")
 @click.option("--site", multiple=True, help="Any of these sites.")
 @click.option("--lang", help="zh, en, ...")
 @click.option("--sort", type=click.Choice(["size", "newest", "oldest"]), default="size")

@@ -8,7 +8,8 @@ from msgspec import Meta, Struct, field, to_builtins
 
 from storyloom.errors import NotFoundError
 from storyloom.model import EntityKind
-from storyloom.search.request import SearchRequest, Values, check_request
+from storyloom.search.periods import Bound
+from storyloom.search.request import Filters, SearchRequest, Values, check_request, several
 from storyloom.search.results import EntityCount, MonthCount, ResultGroup, SiteCount
 from storyloom.search.searcher import Searcher
 from storyloom.store.entities import EntityRecord
@@ -17,20 +18,24 @@ from storyloom.text.scripts import fold
 
 
 class EntityRequest(Struct, forbid_unknown_fields=True, kw_only=True):
-    from_day: date | None = field(default=None, name="from")
-    to_day: date | None = field(default=None, name="to")
+    from_day: Bound = field(default=None, name="from")
+    to_day: Bound = field(default=None, name="to")
     site: Values = []
     lang: str | None = None
     sort: Literal["size", "newest", "oldest"] = "size"
     size: Annotated[int, Meta(ge=1, le=100)] = 10
     hits: Annotated[int, Meta(ge=0, le=10)] = 1
 
+    def __post_init__(self) -> None:
+        checked = Filters(from_day=self.from_day, to_day=self.to_day)
+        self.from_day, self.to_day = checked.from_day, checked.to_day
+
 
 def entity_request(
     from_day: date | str | None, to_day: date | str | None, site: str | Sequence[str], **more: Any
 ) -> EntityRequest:
-    sites = [site] if isinstance(site, str) else site
-    return check_request({"from": from_day, "to": to_day, "site": sites, **more}, EntityRequest)
+    values = {"from": from_day, "to": to_day, "site": several(site), **more}
+    return check_request(values, EntityRequest)
 
 
 class EntityProfile(Struct):
