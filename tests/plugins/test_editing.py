@@ -1,6 +1,7 @@
 import pytest
 
 from storyloom.errors import NotFoundError
+from storyloom.store.protocol import Outcome
 from tests.engines import both_stores
 from tests.support import SAMPLE, groups_of, partition, sample_labels, sample_pages, write_pages
 
@@ -222,3 +223,18 @@ def test_a_correction_changes_no_headline_that_nobody_edited(edited):
         page = next(hit.id for hit in source.hits if source.label not in hit.title)
         edited.corrections.move(page, target.id)
     assert labels(edited) == before
+
+
+def test_pins_and_names_as_format_1_stored_them_keep_their_effect(loom):
+    records = {
+        ("corrections.names", "en-001"): b'"Operation Walrus"',
+        ("corrections.pins", "en-001"): b'{"story":"en-001","leads":true}',
+        ("corrections.pins", "zh-001"): b'{"story":"en-001","leads":false}',
+    }
+    loom.index(SAMPLE)
+    loom.store.commit(Outcome("correct", records=records))
+    assert [group.id for group in loom.search("walrus").groups] == ["en-001"]
+    loom.run("stories")
+    story = loom.story(loom.page("zh-001").story)
+    assert (story.id, story.label) == ("en-001", "Operation Walrus")
+    assert loom.search("walrus").total == story.size > 2

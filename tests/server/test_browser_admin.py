@@ -89,7 +89,7 @@ def test_a_topic_is_renamed_from_its_page(page, http):
     sign_in(page, http.url)
     page.goto("/topic/zh-001?hl=zh")
     page.get_by_role("link", name="重命名此专题").click()
-    page.get_by_label("名称").fill("海象行动")
+    page.get_by_role("textbox", name="名称").fill("海象行动")
     page.get_by_role("button", name="重命名").click()
     page.locator("#subject a").click()
     expect(page.locator("h1")).to_have_text("海象行动")

@@ -96,6 +96,8 @@ def _pin_follow_ups(
     """A new page joins a detached one if no other page of their cluster is as like it."""
     led = {pin.story for pin in pins.values() if pin.leads}
     detached = {page for page, pin in pins.items() if pin.story not in led}
+    if not detached:
+        return
     states = corpus.states
     sizes, new = Counter(states[row].story for row in rows.tolist()), newcomers(context, "story")
     for label in set(labels[[states[row].id in detached for row in rows.tolist()]].tolist()):
