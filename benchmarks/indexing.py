@@ -1,34 +1,42 @@
-"""Index + stories against doing nothing but `jieba.cut` on the same text."""
+"""Index + stories against rjieba, Tantivy and scikit-learn on the same cores."""
 
-import logging
+import subprocess
+import sys
 import time
-
-import jieba
+from pathlib import Path
 
 from benchmarks.harness import Bench, command
 from storyloom import Storyloom
 
 
 def measure(bench: Bench) -> None:
-    pages = bench.pages("speed/zh-full")
-    jieba.setLogLevel(logging.WARNING)
-    jieba.initialize()
-    start = time.perf_counter()
-    for page in pages:
-        list(jieba.cut(f"{page['title']}\n{page.get('text', '')}"))
-    peer = time.perf_counter() - start
-    print(f"jieba.cut on zh-full: {peer:.1f} s, {len(pages) / peer:,.0f} pages/s")
-    for name in ("zh-full", "en-full"):
+    for language in ("zh", "en"):
+        name = f"{language}-full"
         folder, path = bench.folder(), bench.path(f"speed/{name}")
         indexing, running = command(folder, "index", path), command(folder, "run", "stories")
         print(
             f"{name}: index {indexing}; stories {running}; again {command(folder, 'index', path)}"
         )
-        if name == "zh-full":
-            seconds = indexing.seconds + running.seconds
-            bench.target("index + stories, times jieba.cut's speed", peer / seconds, least=2)
+        given = language, path.resolve(), bench.folder()
+        peer = [_home_made(step, *given) for step in ("index", "stories")]
+        print(f"{name}, rjieba, Tantivy and scikit-learn: index {peer[0]:.2f} s;", end=" ")
+        print(f"stories {peer[1]:.2f} s")
+        if language == "zh":
+            limit = _home_made("cut", *given)
+            print(f"the limit, bare rjieba.cut: {limit:.2f} s;", end=" ")
+            print(f"index takes {indexing.seconds / limit:.1f} times that")
+        ratio = sum(peer) / (indexing.seconds + running.seconds)
+        bench.target(f"{name}, index + stories, times the libraries' speed", ratio, least=2)
+    pages = bench.pages("speed/zh-full")
     with Storyloom(bench.folder()) as loom:
         start = time.perf_counter()
         loom.add(pages)
         loom.run("stories")
         print(f"zh-full from Python: {time.perf_counter() - start:.2f} s")
+
+
+def _home_made(step: str, language: str, path: Path, folder: Path) -> float:
+    start = time.perf_counter()
+    program = [sys.executable, "-m", "benchmarks.home_made", step, language, path, folder]
+    subprocess.run(list(map(str, program)), check=True, cwd=Path(__file__).parents[1])
+    return time.perf_counter() - start

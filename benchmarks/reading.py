@@ -1,4 +1,4 @@
-"""Saved pages against a plain trafilatura loop, tables against JSON Lines, and exports."""
+"""Saved pages against trafilatura on the same cores, tables against JSON Lines, and exports."""
 
 import csv
 import gzip
@@ -8,6 +8,8 @@ import re
 import statistics
 import time
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from itertools import pairwise
 from pathlib import Path
 
 from benchmarks.harness import Bench, Row, command
@@ -15,6 +17,7 @@ from storyloom.config import Config
 from storyloom.exporting.spreadsheets import xlsx_bytes
 from storyloom.indexer.pipeline import read_pages
 from storyloom.jobs.registry import Registry
+from storyloom.runtime.workers import usable_cores
 from storyloom.text.scripts import UNSPACED
 
 COPIES, TABLE_ROWS = 25, 6000
@@ -67,12 +70,12 @@ def _saved_pages(bench: Bench) -> None:
             (copies / f"{copy}-{path.name}").write_bytes(packed)
     paths = sorted(copies.iterdir())
     start, before = time.perf_counter(), os.times()
-    for path in paths:
-        _trafilatura(path)
-    peer = time.perf_counter() - start
+    with ProcessPoolExecutor(usable_cores()) as pool:
+        list(pool.map(_trafilatura, paths, chunksize=10))
+    peer, between = time.perf_counter() - start, os.times()
     cost = command(bench.folder(), "index", copies)
-    used = [new - old for new, old in zip(os.times(), before, strict=True)]
-    print(f"processor time: trafilatura {sum(used[:2]):.1f} s, index {sum(used[2:4]):.1f} s")
+    theirs, ours = (sum(b[2:4]) - sum(a[2:4]) for a, b in pairwise((before, between, os.times())))
+    print(f"processor time: trafilatura {theirs:.1f} s, index {ours:.1f} s")
     print(f"trafilatura, text only, on {len(paths):,} pages: {len(paths) / peer:.0f} pages/s")
     print(f"index: {len(paths) / cost.seconds:.0f} pages/s ({cost})")
     print(f"index of {len(originals)}: {command(bench.folder(), 'index', originals[0].parent)}")
