@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from copy import copy
 from itertools import pairwise
 from typing import Any, TypeAlias, TypeVar
 
@@ -41,8 +42,9 @@ def in_parallel(size: int, work: Callable[[slice], object]) -> None:
 
 def with_values(matrix: Matrix, values: NDArray[Any]) -> Matrix:
     """The same pattern, which is shared and not copied."""
-    values = values.astype(np.float32, copy=False)
-    return sparse.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
+    changed = copy(matrix)  # a tenth of the time that SciPy takes to check a new matrix
+    changed.data = values.astype(np.float32, copy=False)
+    return changed
 
 
 def present(matrix: Matrix) -> Matrix:
@@ -59,15 +61,18 @@ def only(matrix: Matrix, keep: NDArray[np.bool_]) -> Matrix:
     """Drop the stored values that `keep` does not mark."""
     kept = np.zeros(len(keep) + 1, np.int32)
     np.cumsum(keep, out=kept[1:])
-    parts = matrix.data[keep], matrix.indices[keep], kept[matrix.indptr]
-    return sparse.csr_array(parts, shape=matrix.shape)
+    part = copy(matrix)
+    part.data, part.indices = matrix.data[keep], matrix.indices[keep]
+    part.indptr = kept[matrix.indptr].astype(matrix.indices.dtype, copy=False)
+    return part
 
 
 def unit_rows(matrix: Matrix) -> Matrix:
-    lengths = np.sqrt(with_values(matrix, np.square(matrix.data)).sum(axis=1))
-    return with_values(
-        matrix, matrix.data / np.repeat(np.maximum(lengths, 1e-9), np.diff(matrix.indptr))
-    )
+    sizes = np.diff(matrix.indptr)
+    filled = np.flatnonzero(sizes)
+    squares = np.square(matrix.data).astype(np.float32, copy=False)
+    lengths = np.sqrt(np.add.reduceat(squares, matrix.indptr[filled]))
+    return with_values(matrix, matrix.data / np.repeat(np.maximum(lengths, 1e-9), sizes[filled]))
 
 
 def heaviest(matrix: Matrix, count: int) -> Matrix:
@@ -124,10 +129,11 @@ def as_pairs(rows: NDArray[Any], neighbours: Indices) -> tuple[Indices, Indices]
 
 def incidence(rows: NDArray[Any], columns: NDArray[Any], shape: tuple[int, int]) -> Matrix:
     """Ones at the given places."""
-    places = rows.astype(np.int32), columns.astype(np.int32)
-    matrix = sparse.csr_array((np.ones(len(rows), np.float32), places), shape=shape)
-    matrix.data[:] = 1
-    return matrix
+    cells = np.sort(rows.astype(np.int64) * shape[1] + columns)
+    cells = cells[np.diff(cells, prepend=-1) > 0]
+    ends = cells.searchsorted(np.arange(shape[0] + 1) * shape[1]).astype(np.int32)
+    parts = np.ones(len(cells), np.float32), (cells % max(shape[1], 1)).astype(np.int32), ends
+    return sparse.csr_array(parts, shape=shape)
 
 
 def number_each(keys: Iterable[Key]) -> tuple[list[Key], Indices]:
@@ -165,14 +171,15 @@ def best_per_group(groups: NDArray[Any], scores: NDArray[Any]) -> NDArray[np.int
 
 def heaviest_of_product(left: Matrix, right: Matrix, count: int) -> Matrix:
     """`heaviest(left @ right, count)`, a block at a time, so that the product is never whole."""
-    starts = range(0, max(left.shape[0], 1), _PRODUCT_BLOCK)
+    starts = range(0, left.shape[0], _PRODUCT_BLOCK)
 
     def block(start: int) -> Matrix:
         return heaviest(left[start : start + _PRODUCT_BLOCK] @ right, count)
 
+    if left.shape[0] <= _PRODUCT_BLOCK:
+        return heaviest(left @ right, count)
     with ThreadPoolExecutor(usable_cores()) as threads:
-        blocks = list(threads.map(block, starts) if len(starts) > 1 else [block(0)])
-    return sparse.vstack(blocks, format="csr")
+        return sparse.vstack(list(threads.map(block, starts)), format="csr")
 
 
 def distinct_pairs(first: Indices, second: Indices, size: int) -> tuple[Indices, Indices]:

@@ -12,7 +12,7 @@ from storyloom.model import GROUP_KINDS, SECONDS_PER_DAY, StoredPage
 from storyloom.store.matching import Phrase, Tag, Times
 from storyloom.text.marks import page_marks
 from storyloom.text.scripts import fold
-from storyloom.text.tokens import index_tokens, is_character
+from storyloom.text.tokens import distinct_characters, folded_tokens, is_character
 from storyloom.text.words import Memo
 
 # Raise this whenever the same page would get other fields, so that indexes are made anew.
@@ -65,15 +65,14 @@ def _newest(seconds: int) -> int:
 
 def search_fields(stored: StoredPage, config: Config) -> dict[str, Any]:
     page, state = stored.page, stored.state
-    title, title_characters = index_tokens(stored.searched_title)
-    searched_text = stored.searched_text
-    text, characters = index_tokens(searched_text)
-    in_title = [*title_characters, *page_marks(stored.searched_title)]
+    title, title_characters, title_marks = _tokens(stored.searched_title)
+    text, characters, marks = _tokens(stored.searched_text)
+    characters = distinct_characters(title_characters + characters)
     id_key = group_key(page.id)
     fields: dict[str, Any] = {
         "words": f"{title} {_GAP} {text}",
-        "characters": " ".join({*in_title, *characters, *page_marks(searched_text), HAS_MARKS}),
-        "title": f"{title} {_GAP} {' '.join(in_title)}",
+        "characters": " ".join({characters, *title_marks, *marks, HAS_MARKS}),
+        "title": f"{title} {_GAP} {' '.join([*title_characters, *title_marks])}",
         "tags": list(map(_tag_tokens.__getitem__, _tags(stored, config))),
         "entity": [entity.name for entity in stored.analysis.entities],
         "id_key": id_key,
@@ -92,6 +91,11 @@ def search_fields(stored: StoredPage, config: Config) -> dict[str, Any]:
         fields["newest"] = _newest(int(moment.timestamp())) + tie
         fields["oldest"] = -fields["newest"]
     return fields
+
+
+def _tokens(text: str) -> tuple[str, str, list[str]]:
+    folded = fold(text)
+    return *folded_tokens(folded), page_marks(text, folded)
 
 
 def _tags(stored: StoredPage, config: Config) -> Iterator[str]:

@@ -17,8 +17,9 @@ _DOTTED = re.compile(r"\.(?<=(?<![a-z])([a-z])\.)([a-z](?:\.[a-z])?)(?![a-z])")
 _SIGNED = re.compile(r"(?<![a-z0-9])(?:[a-z][a-z0-9]{0,30}(?:\+\+|\+(?![a-z0-9]))|[a-z]#(?![a-z]))")
 
 
-def page_marks(text: str) -> list[str]:
-    folded = fold(text)
+def page_marks(text: str, folded: str = "") -> list[str]:
+    """`folded` is the text folded, if the caller has that."""
+    folded = folded or fold(text)
     if FOLDED_INVISIBLE in folded:
         return page_marks(visible(text))
     return _marks(folded, _CAPITALS.findall(text))

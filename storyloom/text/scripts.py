@@ -14,13 +14,14 @@ from numpy.typing import NDArray
 UNSPACED = "\u3007\u3041-\u30fa\u30fc-\u30ff\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0003ffff"
 # Not "+": `re` scans several times faster for a pattern that opens with a plain set.
 UNSPACED_RUN = re.compile(f"([{UNSPACED}][{UNSPACED}]*)")
+_BYTES_BELOW_UNSPACED = bytes(range(UNSPACED[0].encode()[0]))
 # Soft hyphens, joiners, spaces of no width, direction marks and variation selectors.
 _UNSEEN = (
-    *(0xAD, 0x34F, 0x61C, 0x180E, 0xFEFF),
-    *(*range(0x200B, 0x2010), *range(0x202A, 0x202F), *range(0x2060, 0x206A)),
-    *(*range(0xFE00, 0xFE10), *range(0xE0100, 0xE01F0)),
+    *(range(code, code + 1) for code in (0xAD, 0x34F, 0x61C, 0x180E, 0xFEFF)),
+    *(range(0x200B, 0x2010), range(0x202A, 0x202F), range(0x2060, 0x206A)),
+    *(range(0xFE00, 0xFE10), range(0xE0100, 0xE01F0)),
 )
-INVISIBLE = re.compile(f"[{''.join(map(chr, _UNSEEN))}]+")
+INVISIBLE = re.compile(f"[{''.join(f'{each[0]:c}-{each[-1]:c}' for each in _UNSEEN)}]+")
 FOLDED_INVISIBLE = "\u200b"  # they all fold to this, which is far quicker to look for
 
 _HAN_BLOCKS = ((0x3400, 0xA000), (0x20000, 0x32400))
@@ -38,7 +39,11 @@ def _converter() -> opencc.OpenCC:
 
 
 def has_unspaced(text: str) -> bool:
-    return not text.isascii() and UNSPACED_RUN.search(text) is not None
+    if text.isascii():
+        return False
+    # English with a curly quote is not ASCII, and deleting bytes rules it out sooner than a search.
+    is_far = text.encode("utf-8", "replace").translate(None, _BYTES_BELOW_UNSPACED)
+    return bool(is_far and UNSPACED_RUN.search(text))
 
 
 def simplify(text: str) -> str:
@@ -84,7 +89,8 @@ def _table() -> NDArray[np.uint32]:
         table[block] = [ord(_plain(chr(code))) for code in block]
     for variant, usual in _VARIANTS.items():
         table[ord(variant)] = ord(usual)
-    table[list(_UNSEEN)] = ord(FOLDED_INVISIBLE)
+    for block in _UNSEEN:
+        table[block] = ord(FOLDED_INVISIBLE)
     # A character can map to one that maps on; follow such chains to their end.
     for _ in range(2):
         table[:0x10000] = table[table[:0x10000]]

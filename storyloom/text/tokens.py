@@ -5,6 +5,9 @@ A run of Chinese becomes its overlapping character pairs, between its first and 
 segmenter would have made of it, and no phrase reaches across punctuation by accident.
 """
 
+import re
+import string
+
 import numpy as np
 
 from storyloom.text.scripts import (
@@ -13,24 +16,50 @@ from storyloom.text.scripts import (
     code_points,
     fold,
     from_code_points,
+    has_unspaced,
 )
 from storyloom.text.words import WORD, Memo, stem
 
-_stems = Memo(lambda piece: " ".join(map(stem, WORD.findall(piece))))
+# What is in no word. A dot after a lone letter may be, as in "u.s.".
+_PUNCTUATION = string.punctuation.replace(".", "").encode()
+_BLANKED = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
+_FULL_STOP = re.compile(rb"\.(?<=[a-z]{2}\.)")
 
 
 def index_tokens(text: str) -> tuple[str, str]:
     """The tokens for phrases, and the text's Chinese characters, to find a lone one by."""
-    folded = fold(text).replace(FOLDED_INVISIBLE, "")
-    parts = [folded] if folded.isascii() else UNSPACED_RUN.split(folded)
+    return folded_tokens(fold(text))
+
+
+def folded_tokens(folded: str) -> tuple[str, str]:
+    """`index_tokens`, for a caller that has folded the text."""
+    folded = folded.replace(FOLDED_INVISIBLE, "")
+    parts = UNSPACED_RUN.split(folded) if has_unspaced(folded) else [folded]
     runs = parts[1::2]
-    parts[::2] = [
-        _stems[part] if len(part) < 8 else " ".join(map(_stems.__getitem__, part.split()))
-        for part in parts[::2]
-    ]
+    parts[::2] = map(_part_stems.__getitem__, parts[::2])
     if runs:
         parts[1::2] = _character_pairs(runs)
     return " ".join(parts), "".join(runs)
+
+
+def distinct_characters(characters: str) -> str:
+    """Each once, with spaces between."""
+    if not characters:
+        return ""
+    codes = np.sort(code_points(characters))
+    codes = codes[np.append(True, codes[1:] != codes[:-1])]
+    spaced = np.full(2 * len(codes) - 1, ord(" "), np.uint32)
+    spaced[::2] = codes
+    return from_code_points(spaced)
+
+
+def _stems(part: str) -> str:
+    # Without their punctuation, far fewer pieces are new to the memo.
+    pieces = _FULL_STOP.sub(b" ", part.encode().translate(_BLANKED)).decode().split()
+    return " ".join(map(_piece_stems.__getitem__, pieces))
+
+
+_part_stems, _piece_stems = Memo(_stems), Memo(lambda p: " ".join(map(stem, WORD.findall(p))))
 
 
 def _character_pairs(runs: list[str]) -> list[str]:

@@ -29,8 +29,9 @@ class Body:
         self._forms = CHINESE if page.lang == "zh" else ENGLISH
         self._written, self._text = page.text, self._forms.prepare(page.text)
         self._titles = {
-            self._forms.prepare(title).replace(" ", "") for title in (page.title, headline) if title
+            self._forms.prepare(title).replace(" ", "") for title in {page.title, headline} if title
         }
+        self._datelines: dict[Span, re.Match[str] | None] = {}
         self.credit: str | None = None
         self.asides: list[Span] = []
         lines = [line.span() for line in _LINE.finditer(self._text)]
@@ -57,9 +58,12 @@ class Body:
                     self.credit = self.credit or self._credit(notice, start)
                 continue
             ending = max(0, len(line) - _LINE_END)
-            may_be_caption = len(line) <= forms.longest_caption and not forms.dateline.match(line)
             photo = None if ends_sentence else forms.photo_credit.search(line, ending)
-            if may_be_caption and ((photo and number < last) or forms.aside_start.match(line)):
+            if (
+                len(line) <= forms.longest_caption
+                and ((photo and number < last) or forms.aside_start.match(line))
+                and not self._dateline(start, end)
+            ):
                 self.asides.append((start, start + photo.start() if photo else end))
             elif repeated and at_edge and fingerprint(self._written[start:end]) in repeated:
                 self.asides.append((start, end))
@@ -80,11 +84,11 @@ class Body:
         self.asides += lines[:first]
         start, end = lines[first]
         caption = self._forms.run_in_caption.match(self._text, start, end)
-        if caption and not self._forms.dateline.match(self._text, start, end):
+        if caption and not self._dateline(start, end):
             self.asides.append(caption.span(1))
             start = caption.end()
         for _ in range(_MOST_DATELINES):
-            if not (dateline := self._forms.dateline.match(self._text, start, end)):
+            if not (dateline := self._dateline(start, end)):
                 break
             if agency := _agency(dateline[0]):
                 self.credit = agency
@@ -96,7 +100,7 @@ class Body:
     def _opening_line(self, lines: list[Span]) -> int:
         forms, texts = self._forms, [self._text[start:end] for start, end in lines]
         for number, line in enumerate(texts):
-            if forms.dateline.match(line):
+            if self._dateline(*lines[number]):
                 return number
             if len(line) > forms.longest_caption or number >= _HEAD_LINES // 2:
                 break
@@ -107,6 +111,11 @@ class Body:
             if len(line) > forms.longest_heading or _SENTENCE_END.search(line):
                 return number
         return 0
+
+    def _dateline(self, start: int, end: int) -> re.Match[str] | None:
+        if (start, end) not in self._datelines:
+            self._datelines[start, end] = self._forms.dateline.match(self._text, start, end)
+        return self._datelines[start, end]
 
     def _credit(self, match: re.Match[str], offset: int) -> str | None:
         if match.lastgroup is None:

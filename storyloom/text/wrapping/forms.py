@@ -168,7 +168,7 @@ ENGLISH = Forms(
         r"Getty Images$",
     ),
     run_in_caption=re.compile(
-        r"(.{0,400}?)(?:\((?:AP Photo|Photo:|Photo by)[^()]{2,80}\) ?(?=[A-Z])"
+        r"(?=[^(|/]*[(|/])(.{0,400}?)(?:\((?:AP Photo|Photo:|Photo by)[^()]{2,80}\) ?(?=[A-Z])"
         rf"|(?:\| [^|/]{{4,60}}|^{_NAME})(?:(?:/| via ){_PHOTO_AGENCY})+ (?!Photo|Images))"
         r"(?=.{40})"
     ),
