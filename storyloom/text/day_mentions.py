@@ -44,7 +44,7 @@ _AHEAD = re.compile(
 _LAST_WEEK = re.compile(r"(?:\b[Ll]ast |上[个個]?)$")
 _CUE_LENGTH = 55
 # A date with no year, or no month, is the nearest that is at most this many days ahead.
-_AHEAD_IN_YEAR, _AHEAD_IN_MONTH = 90, 7
+_AHEAD_IN_YEAR, _AHEAD_IN_MONTH = 182, 7
 
 
 class DayMention(NamedTuple):

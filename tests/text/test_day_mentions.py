@@ -27,6 +27,7 @@ def days(text, written=WRITTEN):
         ("It sank on Saturday, 27 March.", "2021-03-27"),
         ("It sank on the 22nd of September, 2019.", "2019-09-22"),
         ("It sank on Dec. 30.", "2020-12-30"),
+        ("The deadline is Aug. 31.", "2021-08-31"),
         ("渡轮3月27日沉没。", "2021-03-27"),
         ("渡轮三月二十七日沉没。", "2021-03-27"),
         ("渡轮27日沉没。", "2021-03-27"),
