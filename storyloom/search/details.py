@@ -7,10 +7,10 @@ from typing import Any, Literal
 from msgspec import UNSET
 from msgspec.structs import asdict, replace
 
-from storyloom.errors import NotFoundError
+from storyloom.errors import InputError, NotFoundError
 from storyloom.model import StoredPage
 from storyloom.search.entities import named_entities
-from storyloom.search.request import SearchRequest, StoryRequest, check_request
+from storyloom.search.request import Filters, SearchRequest, StoryRequest, check_request
 from storyloom.search.results import GroupSummary, PageDetail, PageRow, Story
 from storyloom.search.searcher import Searcher
 from storyloom.store.protocol import Among, Store
@@ -23,6 +23,18 @@ def whole_group(searcher: Searcher, kind: Literal["story", "topic"], group: str)
     for found in searcher.search(request).groups if group else []:
         return {name: getattr(found, name) for name in GroupSummary.__struct_fields__}
     raise NotFoundError(f"no {kind} has the id {group!r}")
+
+
+def filter_labels(searcher: Searcher, filters: Filters) -> dict[str, str]:
+    """The labels of the story and the topic that a search is kept to."""
+    labels: dict[str, str] = {}
+    for kind in ("story", "topic"):
+        if group := getattr(filters, kind):
+            try:
+                labels[kind] = whole_group(searcher, kind, group)["label"]
+            except NotFoundError:
+                raise InputError(f"`{kind}` is no {kind}'s id") from None
+    return labels
 
 
 def story_detail(searcher: Searcher, story: str, request: StoryRequest) -> Story:

@@ -15,9 +15,9 @@ from werkzeug.datastructures import ImmutableMultiDict
 
 from storyloom.answers.summaries import whole_story, whole_topic
 from storyloom.api import Storyloom
-from storyloom.errors import InputError, NotFoundError
+from storyloom.errors import NotFoundError
 from storyloom.model import Group, Script
-from storyloom.search.details import days_asked_for, whole_group
+from storyloom.search.details import days_asked_for, filter_labels
 from storyloom.search.request import (
     MAX_DEPTH,
     Filters,
@@ -78,17 +78,6 @@ def news_pages(pages: Blueprint, loom: Storyloom) -> None:
         found = read_groups(loom.store, "topic", {story.topic for story in stories if story.topic})
         return {topic: group for topic, group in found.items() if group.stories > 1}
 
-    def names_of(query: Filters) -> dict[str, str]:
-        """The labels of the story and the topic that a search is kept to."""
-        names: dict[str, str] = {}
-        for kind in ("story", "topic"):
-            if group := getattr(query, kind):
-                try:
-                    names[kind] = whole_group(searcher(), kind, group)["label"]
-                except NotFoundError:
-                    raise InputError(f"`{kind}` is no {kind}'s id") from None
-        return names
-
     pages.add_app_template_global(partial(copies_of, loom.store), "copies_of")
     pages.add_app_template_global(marks_of)
 
@@ -114,7 +103,7 @@ def news_pages(pages: Blueprint, loom: Storyloom) -> None:
     @pages.get("/search")
     def search() -> ResponseReturnValue:
         asked = parameters(SearchView, pass_unknown=True)
-        names = names_of(asked)
+        names = filter_labels(searcher(), asked)
         shown, result = for_a_reader(
             lambda q: search_and_suggest(searcher(), replace(asked, q=q)), asked.q, asked.exact
         )
