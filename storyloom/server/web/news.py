@@ -34,7 +34,7 @@ from storyloom.search.suggestions import for_a_reader, search_and_suggest
 from storyloom.search.trending import trending
 from storyloom.server.web.choices import period_choices, site_choices
 from storyloom.server.web.copies import copies_of
-from storyloom.server.web.milestones import marks_of, milestones_of
+from storyloom.server.web.milestones import marks_of, milestones_of, quick_milestones
 from storyloom.server.web.mistakes import check_page, moved_to
 from storyloom.server.web.wording import day_and_clock
 from storyloom.store.groups import read_groups
@@ -121,7 +121,7 @@ def news_pages(pages: Blueprint, loom: Storyloom) -> None:
             result=result,
             last_page=min(ceil((result.group_count or 0) / query.size), MAX_DEPTH // query.size),
             names=names,
-            milestones=milestones_of(searcher(), query, result.timeline) if query.page == 1 else [],
+            milestones=quick_milestones(searcher(), query, result) if query.page == 1 else [],
             sites=site_choices(searcher(), query, result),
             periods=period_choices(searcher(), query, result),
             has_next=result.has_more and (query.page + 1) * query.size <= MAX_DEPTH,
