@@ -32,8 +32,8 @@ class Corpus:
         openings, kickers = [], []
         sketches = bytearray()
         no_site = sites[""]
-        self._spellings: dict[str, str] = {}
-        self._entity_names: dict[str, str] = {}
+        spellings: set[tuple[str, str]] = set()
+        names: set[str] = set()
         for stored in pages:
             page, analysis = stored.page, stored.analysis
             states.append(stored.state)
@@ -45,12 +45,16 @@ class Corpus:
             site_numbers.append(sites[page.site] if page.site else no_site)
             for name, rows in fields.items():
                 rows.add(getattr(analysis, name).split())
-            keys = [entity.key for entity in analysis.entities]
-            mentions.add(keys, [entity.count for entity in analysis.entities])
-            for key, entity in zip(keys, analysis.entities, strict=True):
-                _keep_name(self._entity_names, key, entity.name)
-            for term, spelling in analysis.spellings.items():
-                _keep_best(self._spellings, term, spelling)
+            named = [entity.name for entity in analysis.entities]
+            mentions.add(map(str.casefold, named), [entity.count for entity in analysis.entities])
+            names.update(named)
+            spellings.update(analysis.spellings.items())
+        self._spellings: dict[str, str] = {}
+        for term, spelling in spellings:
+            _keep_best(self._spellings, term, spelling)
+        self._entity_names: dict[str, str] = {}
+        for name in names:
+            _keep_name(self._entity_names, name.casefold(), name)
         times = [np.inf if state.time is None else state.time for state in states]
         order = sorted(range(len(states)), key=lambda row: states[row].order)
         self.states: list[PageState] = [states[row] for row in order]

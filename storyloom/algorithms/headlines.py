@@ -46,10 +46,16 @@ _FLAWS = [
     )
 ]
 _KICKER_MERIT = 0.75
+_WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
 # A report opens by saying when, or who said so. A comment seldom does.
+# Each choice opens with a letter, so that `re` skips to the places where one can match.
 _REPORT = re.compile(
-    r"\b(?:(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|said|announced|reported)\b"
-    r"|\d日|[今昨][天日早晚]|[周週期][一二三四五六日]|表示|宣布"
+    "".join(
+        rf"{word[0]}(?<!\w.){word[1:]}\b|"
+        for word in (*_WEEKDAYS.split(), "said", "announced", "reported")
+    )
+    + "".join(f"{week}[一二三四五六日]|" for week in "周週期")
+    + r"日(?<=\d日)|今[天日早晚]|昨[天日早晚]|表示|宣布"
 )
 _COMMENT_MERIT = 0.8
 _COMMON_USE, _COMMON_POWER = 0.1, 0.5

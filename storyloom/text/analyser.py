@@ -63,9 +63,10 @@ class TextAnalyser:
             for page, parts in zip(pages, simple, strict=True)
         ]
         for analysis, texts, parts, own in zip(analyses, openings, simple, latin, strict=True):
+            names = [chinese.get(part, []) for part in parts[:2]]
             analysis.entities = self._names.entities(
-                (text, overridden(english[text] if text in own else (), chinese.get(part, ())))
-                for text, part in zip(texts, parts, strict=False)
+                (text, overridden(english[text], spans) if text in own else spans)
+                for text, spans in zip(texts, names, strict=True)
             )
         for page, analysis in zip(pages, analyses, strict=True):
             analysis.sketch = sketch(page.text)

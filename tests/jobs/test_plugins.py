@@ -170,6 +170,20 @@ def test_a_failing_analyser_is_named_with_the_record(with_plugin):
     assert "analyser `picky` failed" in report.problems[0].cause
 
 
+def test_an_analyser_can_take_batches_and_one_page_fails_alone(with_plugin):
+    sizes = []
+
+    def batch(pages, analyses):
+        sizes.append(len(pages))
+        return fail() if any(page.title == "bad" for page in pages) else analyses
+
+    loom = with_plugin(analysers=[Analyser("picky", fail, analyse_batch=batch)])
+    assert loom.add([{"title": "one"}, {"title": "two"}]).added == 2
+    assert sizes == [2]
+    report = loom.add([{"title": "good"}, {"title": "bad"}])
+    assert (report.added, [problem.line for problem in report.problems]) == (1, [2])
+
+
 def test_a_plugin_that_cannot_load_is_named_and_search_goes_on(loom, open_loom):
     loom.add([{"title": "still here"}])
     broken = open_loom(plugins=["not_installed"])

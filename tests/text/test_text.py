@@ -11,6 +11,7 @@ from storyloom.text.names import english
 from storyloom.text.scripts import fold
 from storyloom.text.sites import SiteNamer
 from storyloom.text.tokens import index_tokens, phrase_tokens
+from storyloom.text.words import WORD, stem
 
 
 def analyse(title, text="", **settings):
@@ -153,3 +154,22 @@ def test_other_languages_get_plain_words():
 def test_site_names(value, site):
     name = SiteNamer({"人民网": "people.com.cn", "cn.reuters.com": "路透中文"})
     assert name(value) == name(site) == site
+
+
+_PIECES = [
+    *("Angela Merkel", "Bank of", "of the", "England", "and", "U.S.", "NATO SAYS", "spoke."),
+    *("林郑月娥", "在北京", "表示", "（Carrie Lam）", "臺灣", "。", " ", " ", "\n", "“"),
+]
+_TEXTS = st.lists(st.sampled_from(_PIECES), max_size=8).map(" ".join)
+
+
+@given(st.lists(st.tuples(_TEXTS, _TEXTS, st.sampled_from(["en", "zh", "und"])), max_size=6))
+def test_a_page_has_the_same_analysis_alone_and_in_a_batch(given_pages):
+    pages = [Page("p", title=title, text=text, lang=lang) for title, text, lang in given_pages]
+    analyser = load_analyser(TextSettings())
+    assert analyser(pages) == [analyser([page])[0] for page in pages]
+
+
+@given(st.text("ab1.,-_'“é\u0301 \n", max_size=20))
+def test_index_tokens_are_the_stems_of_the_words(text):
+    assert index_tokens(text)[0].split() == [stem(word) for word in WORD.findall(fold(text))]

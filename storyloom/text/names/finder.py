@@ -1,8 +1,10 @@
 """From the names tagged in a page to its entities."""
 
 import re
+from bisect import bisect, bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from operator import itemgetter
 
 from storyloom.model import Entity, EntityKind
 from storyloom.text.lexicon import ENTITY_TAGS, Lexicon
@@ -13,6 +15,7 @@ from storyloom.text.words import LETTER, Memo
 
 _MOST_ENTITIES = 20
 _LONGEST_NAME = 80
+_START, _END = itemgetter(0), itemgetter(1)
 _NAME_PARTS = re.compile(r"[\s·•‧・．]+")
 _WORD = re.compile(rf"{LETTER}+")
 # What stands between Chinese characters and marks, from its first letter.
@@ -141,24 +144,26 @@ def _without_glosses(text: str, spans: Sequence[Span], glosses: dict[str, str]) 
     for span in spans:
         if span.start >= gloss_end:
             yield span
-            if UNSPACED_RUN.match(text, span.end - 1) and (gloss := _GLOSS.match(text, span.end)):
+            if (gloss := _GLOSS.match(text, span.end)) and UNSPACED_RUN.match(text, span.end - 1):
                 glosses[text[span.start : span.end]], gloss_end = gloss[1].strip(), gloss.end()
 
 
 def overridden(
     tagged: Sequence[Span], listed: Iterable[tuple[int, int, EntityKind | None]]
 ) -> list[Span]:
-    """Lay the dictionary's matches, where None is "no name", over the tagger's.
+    """Lay the dictionary's matches, where None is "no name", over the tagger's in order.
 
     A match inside a longer name leaves that name alone: "Ford" does not split "Gerald Ford".
     """
     spans = list(tagged)
     for start, end, kind in listed:
-        touched = [span for span in spans if span.start < end and start < span.end]
-        if not any(s.start <= start and end <= s.end and s[:2] != (start, end) for s in touched):
-            spans = [span for span in spans if span not in touched]
-            spans += [Span(start, end, kind)] if kind else []
-    return sorted(spans)
+        first, last = bisect(spans, start, key=_END), bisect_left(spans, end, key=_START)
+        if last - first == 1:
+            before, after, _ = spans[first]
+            if before <= start and end <= after and after - before > end - start:
+                continue
+        spans[first:last] = [Span(start, end, kind)] if kind else []
+    return spans
 
 
 def surname(name: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
 from storyloom.text.scripts import fold
@@ -22,6 +23,21 @@ _AGENCY = "|".join(sorted(AGENCIES, key=len, reverse=True))
 AGENCY = re.compile(rf"(?<![A-Za-z])(?:{_AGENCY})(?![A-Za-z])")
 
 
+class AnyOf:
+    """A pattern that is compiled at its first use. Every command imports these, and few use all."""
+
+    def __init__(self, *forms: str) -> None:
+        self._source = "|".join(f"(?:{form})" for form in forms)
+
+    @cached_property
+    def match(self) -> Callable[..., re.Match[str] | None]:
+        return re.compile(self._source).match
+
+    @cached_property
+    def search(self) -> Callable[..., re.Match[str] | None]:
+        return re.compile(self._source).search
+
+
 class Forms(NamedTuple):
     """Each pattern gets one line, as `prepare` leaves it. Elsewhere than in a dateline, a
     named group is a credit.
@@ -29,24 +45,20 @@ class Forms(NamedTuple):
 
     prepare: Callable[[str], str]
     #: Opens the news. A named group, such as a place, stays searchable unless an agency filed.
-    dateline: re.Pattern[str]
+    dateline: AnyOf
     #: The whole line is a byline, a credit, a notice or a button.
-    furniture: re.Pattern[str]
+    furniture: AnyOf
     #: Ends a line of news.
-    sign_off: re.Pattern[str]
+    sign_off: AnyOf
     #: Opens a caption or a pointer to another page.
-    aside_start: re.Pattern[str]
+    aside_start: AnyOf
     #: Ends a caption.
-    photo_credit: re.Pattern[str]
+    photo_credit: AnyOf
     #: A caption, as group 1, and its credit, with the news behind them on the same line.
-    run_in_caption: re.Pattern[str]
+    run_in_caption: AnyOf
     #: The longest line without a full stop that is still a heading or a name.
     longest_heading: int
     longest_caption: int
-
-
-def _any(*forms: str) -> re.Pattern[str]:
-    return re.compile("|".join(f"(?:{form})" for form in forms))
 
 
 # Chinese is folded first: simplified, in lower case, and with ASCII brackets, commas and colons.
@@ -61,7 +73,7 @@ _CHINESE_DAY = r"\d{1,2}月\d{1,2}日"
 
 CHINESE = Forms(
     prepare=fold,
-    dateline=_any(
+    dateline=AnyOf(
         rf"[(【](?:{_INSIDE}{{0,50}}(?:日电|专电|[社合]电|讯|报[道导]|编译|中文网)"
         rf"|{_INSIDE}{{0,12}}(?:记者|通讯员|文/){_INSIDE}{{2,40}})[)】]",
         rf"{_HAN}{{2,4}}(?=\({_INSIDE}{{0,50}}\d日专?电\))",
@@ -71,7 +83,7 @@ CHINESE = Forms(
         rf"{_HAN}{{1,8}}[报网闻]快?讯(?:[ ,:]|(?=\())",
         rf"(?:[^。]{{2,60}}?\d{{4}}年{_CHINESE_DAY})?(?P<place>{_HAN}{{2,12}})——(?=[^—]{{20}})",
     ),
-    furniture=_any(
+    furniture=AnyOf(
         r"[(【]?(?:本文|文章|稿件)?(?:(?:来源|源自)[:|丨 ]+|转载?自[: ]*)"
         r"(?P<source>[^。,:()【】]{2,20})[)】]?$",
         rf"[(【]?(?:{_STAFF}|文|图)(?: ?[:/|丨]| )[^。,?!“「]{{2,70}}$",
@@ -82,24 +94,24 @@ CHINESE = Forms(
         r".{0,60}未经(?:授权|许可),?(?:不得|请勿|禁止|严禁)转载.{0,60}$",
         r"(?:广告|订阅|关闭|看更多|分享|举报/反馈|\(完\)|\W*end|\W)\W*$",
     ),
-    sign_off=_any(
+    sign_off=AnyOf(
         rf"\((?:{_HAN}{{0,6}}(?:{_STAFF}))[:/ ]{_INSIDE}{{2,40}}\)\d{{0,7}}$",
         r"\((?:转载自|来源:)(?P<source>[^()。,]{2,20})\)$",
         r'(?<=[。”"])\((?P<outlet>[^()。,、 ]{1,10}(?:新闻|[社网报]|客户端))\)$',
         rf'(?<=[。”"]) ?(?:(?:{_STAFF}):[^。,]{{2,30}}|举报/反馈)$',
         r"\(完\)$",
     ),
-    aside_start=_any(
+    aside_start=AnyOf(
         r"(?:资料图片?|资料照片?|档案照片?|视频截图|图片来源|图说|原标题|延伸阅读|相关阅读|相关报[道导]):",
         r"图为",
     ),
-    photo_credit=_any(
+    photo_credit=AnyOf(
         rf"\({_INSIDE}{{0,30}}(?:{_PHOTO}){_INSIDE}{{0,24}}\)(?:{_HAN}{{2,6}}记者.{{2,30}})?$",
         rf"(?:\((?:{_AGENCY})|(?<=。)\(\d{{4}}年|(?<=。) \(\d{{4}}年){_INSIDE}{{0,16}}\)$",
         rf"(?<=。){_HAN}{{2,6}}记者{_HAN}{{2,8}} ?(?:摄|传真)[\s\d年月日]*$",
         r"reuters/.{2,60}$",
     ),
-    run_in_caption=re.compile(
+    run_in_caption=AnyOf(
         rf"([^。]{{4,110}}。)\((?![\d一二三四五六七八九十]+\)){_INSIDE}{{2,16}}\)(?=[^。,].{{15}})"
     ),
     longest_heading=70,
@@ -118,7 +130,7 @@ _NOT_PLACES = "UPDATE|BREAKING|WATCH|EXCLUSIVE|NOTE|WARNING|COVID|RELATED|READ|V
 
 ENGLISH = Forms(
     prepare=str,
-    dateline=_any(
+    dateline=AnyOf(
         rf"(?:(?P<place>{_ANY_PLACE})(?: \[[\w ]{{2,20}}\])?,? ?)?"
         rf"(?:{_MONTH} \d{{1,2}},? (?:\d{{4}} )?)?"
         rf"\((?:(?:{_AGENCY})(?: Business)?\)(?:{_DASH}|:| ?(?=[A-Z\"“]))|{_STATION}\){_DASH})",
@@ -129,7 +141,7 @@ ENGLISH = Forms(
         # A second dash in the sentence would make this "Jo Park — Halden's mayor — said".
         r"(?!File )(?P<city>[A-Z][a-z]+(?:,? [A-Z][\w.]+){0,2}) [–—-]+ (?=[A-Z][^–—-]{60})",
     ),
-    furniture=_any(
+    furniture=AnyOf(
         rf"(?:By|BY|Written by) {_NAME}(?:(?:,| and| AND| &|, and| \|) {_NAME}){{0,4}}"
         r"(?:(?:,| \|| -) [A-Z][\w.-]*(?: [A-Z][\w.-]*){0,4})?$",
         r"\(?(?:(?:Additional r|R)eporting by|Writing by|Editing by|Contributing:|— ?With assist)"
@@ -144,13 +156,13 @@ ENGLISH = Forms(
         r"(?i:advertisement|ad|read more|share(?: this)?|print|email|comments|loading|close"
         r"|story continue[sd] below|slideshow \(.{1,12}\)|)\W*$",
     ),
-    sign_off=_any(
+    sign_off=AnyOf(
         r"(?<=[.!?\"”] )\(?(?:Republished|Reprinted) (?:with permission )?from (?:the )?"
         r"(?P<source>[A-Z][\w&'’ -]{1,40})\.?\)?$",
         r"\((?:Additional r|R)eporting by [^()]{3,200}\)$",
         rf"[–—-] ?(?<=[.\"”] [–—-] )(?:{_AGENCY})$",
     ),
-    aside_start=_any(
+    aside_start=AnyOf(
         r"(?:FILE|File)(?: PHOTO)? ?[-–—:]",
         r"Photo illustration by ",
         r"(?:Photo|PHOTO|Image|Photograph|Caption|Credit)(?: credit| caption)?:",
@@ -160,14 +172,14 @@ ENGLISH = Forms(
         r"Sign up (?:for|to) (?:our|the|[A-Z])|Subscribe (?:to|now)|Click here",
         r"Follow .{2,50} on (?:Twitter|Facebook|X\b)",
     ),
-    photo_credit=_any(
+    photo_credit=AnyOf(
         rf"\((?:[^()]{{0,80}}(?:/ ?|via )(?:{_PICTURES})"
         r"|(?:AP )?(?:Photo|Image|Credit|Screenshot)\b|Getty)[^()]{0,80}\)(?: More)?$",
         r"(?:REUTERS/|AP Photo/|Photograph: |Photo by )[^.]{2,60}$",
         rf"(?:/|via |\| | (?<=[.)] )(?:AP, )?){_PHOTO_AGENCY}(?: hide caption)?$",
         r"Getty Images$",
     ),
-    run_in_caption=re.compile(
+    run_in_caption=AnyOf(
         r"(?=[^(|/]*[(|/])(.{0,400}?)(?:\((?:AP Photo|Photo:|Photo by)[^()]{2,80}\) ?(?=[A-Z])"
         rf"|(?:\| [^|/]{{4,60}}|^{_NAME})(?:(?:/| via ){_PHOTO_AGENCY})+ (?!Photo|Images))"
         r"(?=.{40})"
