@@ -19,6 +19,7 @@ from storyloom.indexer.report import IndexReport, Problem, Watcher
 from storyloom.jobs.run_log import JobReport
 from storyloom.search.results import (
     Completions,
+    Counterpart,
     Hit,
     PageDetail,
     PageRow,
@@ -26,6 +27,7 @@ from storyloom.search.results import (
     SearchResult,
     Story,
     Topic,
+    Translation,
     Trending,
 )
 from storyloom.toolkit.documents import write_brief
@@ -38,6 +40,7 @@ __all__ = [
     "Completions",
     "Config",
     "ConfigError",
+    "Counterpart",
     "ExpiredError",
     "Hit",
     "IndexReport",
@@ -60,6 +63,7 @@ __all__ = [
     "StoryloomError",
     "Timeline",
     "Topic",
+    "Translation",
     "Trending",
     "Watcher",
     "write_brief",

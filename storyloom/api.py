@@ -17,6 +17,7 @@ from storyloom.search.results import SearchResult
 
 if TYPE_CHECKING:
     from storyloom.admin.commands import Admin
+    from storyloom.plugins.bilingual.service import Bilingual
     from storyloom.plugins.feeds.service import Feeds
     from storyloom.plugins.interests.service import Interests
     from storyloom.plugins.stories.corrections import Corrections
@@ -30,6 +31,13 @@ class Storyloom(PluginHost):
         from storyloom.admin.commands import Admin
 
         return Admin(self)
+
+    @property
+    def bilingual(self) -> "Bilingual":
+        """Editors' links between Chinese and English stories, and the comparison of a topic."""
+        from storyloom.plugins.bilingual.service import Bilingual
+
+        return Bilingual(self)
 
     @property
     def corrections(self) -> "Corrections":

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias, TypeVar
 
@@ -77,13 +77,16 @@ class _Pair(NamedTuple):
 
 
 def things(
-    pages: Iterable[Sequence[Entity]], known: Iterable[Sequence[str]] = ()
+    pages: Iterable[Sequence[Entity]],
+    known: Iterable[Sequence[str]] = (),
+    english_names: Callable[[str], Sequence[str]] | None = None,
 ) -> Iterator[Thing]:
     """What the entities of `pages` stand for, in whatever order those come.
 
     It joins names that differ in case or punctuation, the groups that are `known`, short names
     with their dominant full name, abbreviations with the name that pages spell them out as, and
-    Chinese names with the Latin one written beside them. A thing's kind is decided by vote.
+    Chinese names with the Latin one written beside them, or else with one of their `english_names`.
+    A thing's kind is decided by vote.
     """
     found, abbreviations, glosses = _count(pages)
     named = [(each.name, each) for each in found.values() if each.pages]
@@ -96,6 +99,8 @@ def things(
             one.join(other)
     for pair in [pair for pair in _agreed(found, glosses) if _is_translation(pair)]:
         pair.second.join(pair.first)
+    if english_names:
+        _join_translated(found, english_names)
     for names in found.values():
         if not names.joined and (kind := names.kind):
             cited = names.citing_pages >= max(_PAIR_PAGES, _CITED_SHARE * names.pages)
@@ -200,6 +205,29 @@ def _is_translation(pair: _Pair) -> bool:
         }  # 乔丹 is not Jordan, the country
     # A few pages that end a newspaper's name with its country do not make them one.
     return pair.pages >= _GLOSSED_SHARE * chinese.pages
+
+
+def _join_translated(
+    found: Mapping[str, _Names], english_names: Callable[[str], Sequence[str]]
+) -> None:
+    """Only where neither has a rival: 国会 is Congress and Parliament, Georgia two places."""
+    claimants: dict[_Names, list[_Names]] = defaultdict(list)
+    for chinese in found.values():
+        if chinese.joined or not all(map(UNSPACED_RUN.search, chinese.spellings)):
+            continue
+        keys = {_key(english) for name in chinese.spellings for english in english_names(name)}
+        fitting = {found[key].root for key in keys if key in found}
+        fitting = {each for each in fitting if each.kind == chinese.kind}
+        # A bare surname, such as Johnson, may be anyone's.
+        if chinese.kind == "person":
+            fitting = {each for each in fitting if not all(map(_is_bare_latin, each.spellings))}
+        if len(fitting) == 1:
+            claimants[fitting.pop()].append(chinese)
+    for latin, rivals in claimants.items():
+        chinese = max(rivals, key=lambda each: each.pages)
+        is_free = not any(map(UNSPACED_RUN.search, latin.spellings))
+        if is_free and chinese.pages >= _DOMINANT * sum(each.pages for each in rivals):
+            latin.join(chinese)
 
 
 def is_shouted(name: str) -> bool:

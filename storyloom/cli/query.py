@@ -32,6 +32,7 @@ from storyloom.toolkit.terminal import (
 @click.option("--facets", is_flag=True, help="Count the top sites and entities too.")
 @click.option("--fold/--no-fold", default=True, help="Show one of each set of reprints.")
 @click.option("--count-groups", is_flag=True, help="With --json: even of very many matches.")
+@click.option("--across", is_flag=True, help="Search in both Chinese and English.")
 @click.option("--exact", is_flag=True, help="Mend no typo, and cut no question to its subject.")
 @json_option
 @pass_session
@@ -53,6 +54,10 @@ def search(
             click.echo(plain(f"Add --exact to search for: {typed}"))
         elif result.suggestion:
             click.echo(plain(f"Did you mean: {result.suggestion}"))
+        if (other := result.translation) and other.included:
+            click.echo(plain(f"Also searched for: {other.q}"))
+        elif other:
+            click.echo(plain(f"Add --across for {counted(other.count, 'page')} with: {other.q}"))
         print_result(result, options["page"])
     if result.unclustered:
         waiting = counted(result.unclustered, "matching page")

@@ -26,6 +26,7 @@ from storyloom.indexer.records import Reader, ReadOptions, Record
 from storyloom.indexer.report import IndexReport, Watcher
 from storyloom.search.completion import complete
 from storyloom.search.details import page_detail, page_row
+from storyloom.search.languages import Translator
 from storyloom.search.request import (
     Filters,
     SearchRequest,
@@ -60,7 +61,7 @@ class Core(ABC):
 
     def __init__(self, config: Config, create: bool) -> None:
         self.config, self.store = config, open_store(config, create=create)
-        self.searcher = Searcher(self.store, config)
+        self.searcher = Searcher(self.store, config, self.translators)
         self._is_source = False
 
     def __enter__(self) -> Self:
@@ -82,6 +83,10 @@ class Core(ABC):
     def analysers(self) -> Sequence[Analyser]:
         """The steps of a page's analysis, in order."""
 
+    @abstractmethod
+    def translators(self) -> Sequence[Translator]:
+        """What the plugins offer to join languages with."""
+
     def as_source(self) -> Self:
         """The same store for a poller, through which deleted pages do not return."""
         source = copy(self)
@@ -92,7 +97,9 @@ class Core(ABC):
         self, *paths: str | Path, watcher: Watcher | None = None, options: ReadOptions | None = None
     ) -> IndexReport:
         """Read files, folders or URLs. Bad records are in the report; the good ones are kept."""
-        return self._indexer(watcher, options).index_paths(map(str, paths), self.readers)
+        report = self._indexer(watcher, options).index_paths(map(str, paths), self.readers)
+        self.searcher.languages.forget()
+        return report
 
     def add(
         self,
@@ -102,7 +109,9 @@ class Core(ABC):
         source: str | None = None,
     ) -> IndexReport:
         """Like `index`, for pages that you hold as dicts."""
-        return self._indexer(watcher).index_records(pages, source)
+        report = self._indexer(watcher).index_records(pages, source)
+        self.searcher.languages.forget()
+        return report
 
     def _indexer(self, watcher: Watcher | None, options: ReadOptions | None = None) -> "Indexer":
         from storyloom.indexer.pipeline import Indexer
@@ -133,6 +142,7 @@ class Core(ABC):
         facets: bool = False,
         fold: bool = True,
         count_groups: bool = False,
+        across: bool = False,
     ) -> SearchResult:
         """The arguments are those of `GET /api/search`."""
         values = {
@@ -145,6 +155,7 @@ class Core(ABC):
             "facets": facets,
             "fold": fold,
             "count_groups": count_groups,
+            "across": across,
         }
         return search_and_suggest(self.searcher, check_request(values, SearchRequest))
 

@@ -10,6 +10,7 @@ from storyloom.indexer.analysis import Analyser
 from storyloom.indexer.records import Reader
 from storyloom.jobs.job import Algorithm, Job
 from storyloom.jobs.offers import MenuLink, Panel, Table
+from storyloom.search.languages import Translator
 
 if TYPE_CHECKING:
     from click import Command
@@ -50,6 +51,11 @@ def register_settings(config: Config) -> list[Table]:
 @hookspec
 def register_commands(config: Config) -> "list[Command]":
     """Click commands for the command line."""
+
+
+@hookspec
+def register_translators(loom: Core) -> list[Translator]:
+    """What fills `other_languages` and `translation`, and joins names across languages."""
 
 
 @hookspec

@@ -16,6 +16,7 @@ from storyloom.jobs.job import results_shelf
 from storyloom.jobs.registry import Registry
 from storyloom.jobs.run_log import JobReport
 from storyloom.jobs.runner import Runner
+from storyloom.search.languages import Translator
 
 
 class PluginHost(Core):
@@ -48,6 +49,10 @@ class PluginHost(Core):
     @property
     def analysers(self) -> Sequence[Analyser]:
         return list(self.registry.analysers.values())
+
+    def translators(self) -> Sequence[Translator]:
+        offers = self.registry.call("register_translators", Translator, loom=self)
+        return [translator for _, translator in offers]
 
     def run(self, *jobs: str, full: bool = False, algorithm: str | None = None) -> list[JobReport]:
         """Run offline jobs, all by default. A job that fails says so in its report."""

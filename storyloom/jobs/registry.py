@@ -21,7 +21,7 @@ from storyloom.jobs.job import Algorithm, Job, ReadyAlgorithm
 from storyloom.jobs.offers import Table
 
 Offer = TypeVar("Offer")
-_WEB_HOOKS = ("routes", "pages", "menu_links", "panels")
+_LOOM_HOOKS = ("translators", "routes", "pages", "menu_links", "panels")
 
 
 class PluginInfo(Struct):
@@ -91,7 +91,7 @@ class Registry:
 
     def describe(self) -> list[PluginInfo]:
         self.commands()
-        for noun in _WEB_HOOKS:
+        for noun in _LOOM_HOOKS:
             for each in getattr(self._manager.hook, f"register_{noun}").get_hookimpls():
                 self._offers[each.plugin_name].append(noun.replace("_", " "))
         return [PluginInfo(name, [*dict.fromkeys(each)]) for name, each in self._offers.items()]

@@ -14,6 +14,7 @@ from storyloom.jobs.job import Algorithm, Job, JobContext
 from storyloom.jobs.offers import MenuLink, Panel, Table
 from storyloom.jobs.regrouping import move_pages
 from storyloom.model import Analysis, Entity, Group, Page, PageState, StoredPage
+from storyloom.search.languages import Translator, main_languages
 from storyloom.search.request import (
     Filters,
     SearchRequest,
@@ -21,7 +22,7 @@ from storyloom.search.request import (
     filter_values,
     filters_of,
 )
-from storyloom.search.results import Hit, ResultGroup
+from storyloom.search.results import Counterpart, Hit, Rendering, ResultGroup
 from storyloom.store.groups import follow_redirects
 from storyloom.store.protocol import Among, Fence, Move, Period, Store, Undated
 from storyloom.store.records import Shelf
@@ -53,6 +54,7 @@ __all__ = [
     "Config",
     "Core",
     "Corpus",
+    "Counterpart",
     "Entity",
     "ExpiredError",
     "Fence",
@@ -76,6 +78,7 @@ __all__ = [
     "Reader",
     "Reading",
     "Record",
+    "Rendering",
     "ResultGroup",
     "SearchRequest",
     "Session",
@@ -85,6 +88,7 @@ __all__ = [
     "Store",
     "StoredPage",
     "Table",
+    "Translator",
     "Undated",
     "check_request",
     "counted",
@@ -95,6 +99,7 @@ __all__ = [
     "hookimpl",
     "joined_query",
     "json_option",
+    "main_languages",
     "move_pages",
     "needs",
     "parameters",

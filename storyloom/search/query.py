@@ -71,9 +71,12 @@ class QueryParser:
         query.wanted = list(dict.fromkeys(query.wanted))
         return query
 
+    def read(self, text: str) -> Bracket:
+        return read_query(text, self._is_field)
+
     def text_terms(self, text: str) -> list[Term]:
         """The terms that a page's words must match: no filter, and nothing excluded."""
-        return list(filter(_is_text, read_query(text, self._is_field).wanted_terms()))
+        return list(filter(is_text, self.read(text).wanted_terms()))
 
     def _is_field(self, name: str) -> bool:
         name = name.lower()
@@ -101,14 +104,12 @@ class QueryParser:
     def _words(self, text: str, query: Query) -> list[Condition]:
         if not visible(text).strip():
             return []
-        tree = read_query(text, self._is_field)
+        tree = self.read(text)
         conditions = self._clauses(tree, query)
         if query.wanted:
             return conditions
         # Stop words, operators and punctuation count only where nothing else does.
-        weak = [
-            self._text(term, query, weak=True) for term in tree.wanted_terms() if _is_text(term)
-        ]
+        weak = [self._text(term, query, weak=True) for term in tree.wanted_terms() if is_text(term)]
         if not (weak or conditions):
             weak = [self._phrase(word, query) for word in text.split()]
         return [*conditions, *(filter(None, weak) if any(weak) or not weak else [AnyOf()])]
@@ -130,7 +131,7 @@ class QueryParser:
         condition: Condition | None
         if isinstance(node, Bracket):
             condition = _joined(AllOf, self._clauses(node, query))
-        elif _is_text(node):
+        elif is_text(node):
             condition = self._text(node, query, weak=node.negated)
         elif (field := (node.field or "").lower()) in _FIELDS:
             condition = self._field(field, node.text)
@@ -202,7 +203,7 @@ def is_stop_word(word: str) -> bool:
     return word.lower() in stop_words() and word.isascii() and word[1:] == word[1:].lower()
 
 
-def _is_text(term: Term) -> bool:
+def is_text(term: Term) -> bool:
     return term.field is None or term.field.lower() == "title"
 
 

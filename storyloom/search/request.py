@@ -46,6 +46,7 @@ class SearchRequest(Filters, kw_only=True):
     facets: bool = False
     fold: bool = True
     count_groups: bool = False
+    across: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -50,7 +50,33 @@ class Hit(Struct):
     reprints: Reprints | None  # the whole set of copies, if the page is in one
 
 
-class GroupSummary(Struct):
+class Counterpart(Struct):
+    """A whole story or topic, as a link from another language shows it."""
+
+    id: str
+    lang: str
+    label: str
+    size: int
+    sites: list[SiteCount]
+
+
+class Rendering(Struct):
+    typed: str
+    forms: list[str]  # any of them
+
+
+class Translation(Struct):
+    """A query in the other language."""
+
+    lang: str
+    q: str
+    count: int  # the pages that `q` finds, under the same filters
+    words: list[Rendering]
+    both: str  # the query that finds the pages of either
+    included: bool = False  # whether the reply is that of `both`
+
+
+class GroupSummary(Struct, kw_only=True):
     id: str
     label: str
     topic: str | None
@@ -64,9 +90,10 @@ class GroupSummary(Struct):
     site_count: int
     sites: list[SiteCount]
     timeline: list[MonthCount]
+    other_languages: list[Counterpart] = []
 
 
-class ResultGroup(GroupSummary):
+class ResultGroup(GroupSummary, kw_only=True):
     hits: list[Hit]
     # With `from`: "continuing" if it has any page from before that.
     status: Literal["new", "continuing"] | None = None
@@ -84,6 +111,7 @@ class SearchResult(Struct):
     groups: list[ResultGroup]
     group_count: int | None = None  # on all pages of results
     suggestion: str | None = None
+    translation: Translation | None = None
 
 
 class Completion(Struct):
@@ -119,7 +147,7 @@ class FirstReport(Struct):
     source: Source
 
 
-class Story(GroupSummary):
+class Story(GroupSummary, kw_only=True):
     """A whole story, and one page of those of its pages that were asked for."""
 
     time_zone: str
@@ -130,7 +158,7 @@ class Story(GroupSummary):
     first_reports: list[FirstReport] = []
 
 
-class Topic(GroupSummary):
+class Topic(GroupSummary, kw_only=True):
     """A whole topic, the stories to read first, and one page of all its stories in order."""
 
     time_zone: str

@@ -1,20 +1,32 @@
 """The one search function, which the API, the command line and Python all call."""
 
 import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from copy import copy
 from itertools import islice
+from statistics import mode
+from typing import Literal
 
 from msgspec.structs import replace
 
 from storyloom.config import Config
+from storyloom.errors import NotFoundError
 from storyloom.model import Group, Reprints, Script, StoredPage
 from storyloom.search.entities import EntityNames
+from storyloom.search.languages import Languages, Translator
 from storyloom.search.names import EditorsNames
 from storyloom.search.periods import before
 from storyloom.search.query import Query, QueryParser
 from storyloom.search.request import SearchRequest
-from storyloom.search.results import EntityCount, Facets, Hit, ResultGroup, SearchResult, SiteCount
+from storyloom.search.results import (
+    Counterpart,
+    EntityCount,
+    Facets,
+    Hit,
+    ResultGroup,
+    SearchResult,
+    SiteCount,
+)
 from storyloom.search.snippets import Highlighter
 from storyloom.search.timeline import build_timeline
 from storyloom.store.fields import group_key
@@ -22,6 +34,7 @@ from storyloom.store.groups import follow_redirects, read_groups, read_reprints
 from storyloom.store.matching import (
     FACET_SIZE,
     AllOf,
+    AnyOf,
     Found,
     FoundGroup,
     InGroup,
@@ -33,10 +46,16 @@ from storyloom.store.protocol import Store
 from storyloom.text.keywords import SHOWN_KEYWORDS, page_keywords
 from storyloom.text.language import script_of
 
+# A group's language is that of most of its newest pages.
+_PAGES_FOR_LANGUAGE = 3
+
 
 class Searcher:
-    def __init__(self, store: Store, config: Config) -> None:
+    def __init__(
+        self, store: Store, config: Config, translators: Callable[[], Sequence[Translator]] = tuple
+    ) -> None:
         self.store, self.config = store, config
+        self.languages = Languages(store, translators)
         self.entities = EntityNames(store, config)
         self.parser = QueryParser(
             config, self.entities.condition, store.stories_with_sites, EditorsNames(store).widen
@@ -67,9 +86,8 @@ class Searcher:
         ids = [group.id for group in found.groups]
         records = {} if request.group == "none" else read_groups(self.store, request.group, ids)
         script = "traditional" if script_of(request.q) == "traditional" else self._script
-        if script:
-            for record in records.values():
-                record.label = record.labels.get(script, record.label)
+        for record in records.values():
+            record.label = _label(record, script)
         highlighter = Highlighter(query.wanted, self.config.search.snippet_length)
         groups = [
             result_group(
@@ -81,6 +99,8 @@ class Searcher:
             if group.hits
         ]
         self.entities.rename(groups)
+        if request.group == "story":
+            self.link("story", groups)
         return SearchResult(
             total=found.total,
             undated=found.total - sum(found.days.values()),
@@ -93,6 +113,55 @@ class Searcher:
             groups=groups,
             took_ms=round((time.perf_counter() - start) * 1000, 2),
         )
+
+    def link(self, kind: Literal["story", "topic"], groups: Sequence[ResultGroup]) -> None:
+        """Set each group's `other_languages`."""
+        links = self.other_languages(kind, [group.id for group in groups])
+        for group in groups:
+            group.other_languages = links.get(group.id, [])
+
+    def other_languages(
+        self, kind: Literal["story", "topic"], ids: Collection[str]
+    ) -> dict[str, list[Counterpart]]:
+        """The linked groups as they are now. One that is gone is left out."""
+        if not (ids and self.languages.has_both()):
+            return {}
+        translator = self.languages.translator
+        links = (translator.story_links if kind == "story" else translator.topic_links)(ids)
+        found = self._counterparts(kind, {other for others in links.values() for other in others})
+        return {
+            group: [found[other] for other in others if other in found]
+            for group, others in links.items()
+        }
+
+    def counterpart(self, kind: Literal["story", "topic"], group: str) -> Counterpart:
+        """The id of a merged group, or of a page, leads to the present group."""
+        present = follow_redirects(self.store, kind, group) if group else group
+        for found in self._counterparts(kind, [present]).values():
+            return found
+        raise NotFoundError(f"no {kind} has the id {group!r}")
+
+    def _counterparts(
+        self, kind: Literal["story", "topic"], ids: Collection[str]
+    ) -> dict[str, Counterpart]:
+        if not ids:
+            return {}
+        among = AnyOf(tuple(InGroup(kind, group) for group in ids))
+        found = self.store.find(
+            Lookup(among, group_by=kind, limit=len(ids), hits=_PAGES_FOR_LANGUAGE)
+        )
+        records = read_groups(self.store, kind, ids)
+        return {
+            group.id: Counterpart(
+                group.id,
+                mode(stored.page.lang for stored in group.hits),
+                _label(records.get(group.id) or describe_page(group.hits[0]), self._script),
+                group.count,
+                [SiteCount(*item) for item in _largest(group.sites)],
+            )
+            for group in found.groups
+            if group.hits
+        }
 
     def tell_new_from_continuing(
         self, request: SearchRequest, groups: Sequence[ResultGroup]
@@ -113,6 +182,10 @@ class Searcher:
             story=request.story and follow_redirects(self.store, "story", request.story),
             topic=request.topic and follow_redirects(self.store, "topic", request.topic),
         )
+
+
+def _label(record: Group, script: Script | None) -> str:
+    return record.labels.get(script, record.label) if script else record.label
 
 
 def _lookup(request: SearchRequest, query: Query) -> Lookup:

@@ -20,6 +20,7 @@ def topic_detail(searcher: Searcher, topic: str, request: TopicRequest) -> Topic
     topic, wanted = summary["id"], asdict(request)
     count = wanted.pop("milestones")
     stories = searcher.search(check_request(wanted | {"topic": topic}, SearchRequest))
+    summary["other_languages"] = searcher.other_languages("topic", [topic]).get(topic, [])
     record = read_groups(searcher.store, "topic", [topic]).get(topic)
     return Topic(
         **summary,

@@ -7,7 +7,7 @@ from msgspec.structs import astuple
 
 from storyloom.indexer.report import IndexReport
 from storyloom.model import Page
-from storyloom.search.results import ResultGroup, SearchResult, Span
+from storyloom.search.results import Counterpart, ResultGroup, SearchResult, Span
 from storyloom.toolkit.terminal import counted, plain
 
 
@@ -38,6 +38,8 @@ def print_group(group: ResultGroup, time_zone: str) -> None:
         if len(timeline) > 8:
             timeline = [f"{month.month}: {month.count}" for month in group.timeline]
         click.secho(", ".join(timeline), dim=True)
+    for other in group.other_languages:
+        click.secho(counterpart_line(other), dim=True)
     for hit in group.hits:
         moment = Page("", published=hit.published).moment(ZoneInfo(time_zone))
         origin = plain(" ".join(filter(None, (str(moment.date()) if moment else "", hit.site))))
@@ -46,6 +48,10 @@ def print_group(group: ResultGroup, time_zone: str) -> None:
         click.echo(f"  {origin}  {_marked(hit.title, hit.title_highlights)}{also}")
         if hit.snippet != hit.title:
             click.echo(f"    {_marked(hit.snippet, hit.highlights)}")
+
+
+def counterpart_line(other: Counterpart) -> str:
+    return plain(f"{other.lang}: {other.label} · {counted(other.size, 'page')} · id {other.id}")
 
 
 def _marked(text: str, spans: list[Span]) -> str:

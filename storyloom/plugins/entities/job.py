@@ -1,7 +1,7 @@
 """Count every name in the store, and record which stand for one thing."""
 
 from storyloom.algorithms.entities import things
-from storyloom.plugins import JobContext
+from storyloom.plugins import JobContext, main_languages
 from storyloom.store.entities import ENTITY_SHELF, EntityRecord
 from storyloom.text.scripts import fold
 from storyloom.text.words import bundled_text, entries
@@ -21,9 +21,12 @@ def join_names(context: JobContext) -> None:
     groups = (
         entries(bundled_text("same-entities.txt")) if context.config.text.bundled_synonyms else []
     )
+    has_both = len(main_languages(context.store)) > 1
+    translator = context.loom.searcher.languages.translator if has_both else None
     found = things(
         (stored.analysis.entities for stored in context.store.scan()),
         [line.split(", ") for _, line in groups],
+        translator.english_names if translator else None,
     )
     shared = [thing for thing in found if thing.pages > 1]
     new = {

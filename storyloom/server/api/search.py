@@ -29,6 +29,7 @@ def search_api(loom: Storyloom) -> Blueprint:
         Counts and timelines cover every match. `page` x `size` and `size` x `hits` may each be at
         most 10,000. `meta.NAME=value` filters on a field in `index.filter_fields`.
         `suggestion` is null, or a query with a typo mended or a question cut to its subject.
+        `translation` is null, or the query in the other language, whose pages `across` includes.
         """
         return search_and_suggest(loom.searcher, query)
 

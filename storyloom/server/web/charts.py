@@ -73,8 +73,12 @@ def _bin(name: str, step: Step) -> Bin:
 class Histogram:
     """Reports over time, drawn once for wide screens and once for phones."""
 
-    def __init__(self, timeline: Sequence[MonthCount], words: Wording) -> None:
-        self._charts = [_Chart(timeline, words, layout) for layout in _LAYOUTS]
+    def __init__(
+        self, timeline: Sequence[MonthCount], words: Wording, days: tuple[str, str] | None = None
+    ) -> None:
+        """`days` are the first and last to draw, for charts that share an axis."""
+        days = days or (timeline[0].days[0].day, timeline[-1].days[-1].day)
+        self._charts = [_Chart(timeline, words, layout, days) for layout in _LAYOUTS]
 
     def svg(self, link: Callable[[str, str], str], marks: Sequence[str | None] = ()) -> Markup:
         """`link` gives the address of a bar's days; `marks` are days to number above the bars."""
@@ -82,9 +86,11 @@ class Histogram:
 
 
 class _Chart:
-    def __init__(self, timeline: Sequence[MonthCount], words: Wording, layout: Layout) -> None:
+    def __init__(
+        self, timeline: Sequence[MonthCount], words: Wording, layout: Layout, days: tuple[str, str]
+    ) -> None:
         self._words, self._layout = words, layout
-        self._first, self._last = timeline[0].days[0].day, timeline[-1].days[-1].day
+        self._first, self._last = days
         self._step = next(step for step in _STEPS if self._slots(step) <= layout.most_bars)
         self._start = _bin(self._first, self._step).slot
         self._width = 100 / max(self._slots(self._step), layout.fewest_bars)

@@ -11,7 +11,7 @@ from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 from msgspec import Meta
 from msgspec.structs import replace
-from werkzeug.datastructures import ImmutableMultiDict
+from werkzeug.datastructures import ImmutableMultiDict, MultiDict
 
 from storyloom.answers.summaries import whole_story, whole_topic
 from storyloom.api import Storyloom
@@ -40,7 +40,7 @@ from storyloom.server.web.wording import day_and_clock
 from storyloom.store.groups import read_groups
 from storyloom.text.sites import SiteNamer
 from storyloom.toolkit.links import Links
-from storyloom.toolkit.requests import parameters
+from storyloom.toolkit.requests import parameters, redirect_to
 
 _RUNNING_TOPICS, _SITE_STORIES = 6, 5
 _Size = Annotated[int, Meta(ge=1, le=100)]
@@ -107,6 +107,11 @@ def news_pages(pages: Blueprint, loom: Storyloom) -> None:
         shown, result = for_a_reader(
             lambda q: search_and_suggest(searcher(), replace(asked, q=q)), asked.q, asked.exact
         )
+        if result.translation and result.translation.included:  # so that every link has both
+            args = request.args.to_dict(flat=False) | {"q": [result.translation.both], "across": []}
+            return redirect_to(
+                Links(request.script_root).to("/search", MultiDict(args).items(True))
+            )
         query = replace(asked, q=shown)
         # Every link must lead on from the query that is shown, since that was counted.
         if shown != asked.q or result.suggestion:

@@ -97,7 +97,7 @@ class TemplatingApp(Flask):
             "date": words.date,
             "day_and_clock": day_and_clock,
             "days": words.days,
-            "histogram": lambda timeline: charts.Histogram(timeline, words),
+            "histogram": lambda timeline, days=None: charts.Histogram(timeline, words, days),
             "language_of": language_of,
             "marked": marked,
             "moment": words.moment,
