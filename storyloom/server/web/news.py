@@ -11,7 +11,7 @@ from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 from msgspec import Meta
 from msgspec.structs import replace
-from werkzeug.datastructures import ImmutableMultiDict, MultiDict
+from werkzeug.datastructures import ImmutableMultiDict
 
 from storyloom.answers.summaries import whole_story, whole_topic
 from storyloom.api import Storyloom
@@ -108,10 +108,8 @@ def news_pages(pages: Blueprint, loom: Storyloom) -> None:
             lambda q: search_and_suggest(searcher(), replace(asked, q=q)), asked.q, asked.exact
         )
         if result.translation and result.translation.included:  # so that every link has both
-            args = request.args.to_dict(flat=False) | {"q": [result.translation.both], "across": []}
-            return redirect_to(
-                Links(request.script_root).to("/search", MultiDict(args).items(True))
-            )
+            links, pairs = Links(request.script_root), request.args.items(multi=True)
+            return redirect_to(links.to("/search", pairs, q=result.translation.both, across=None))
         query = replace(asked, q=shown)
         # Every link must lead on from the query that is shown, since that was counted.
         if shown != asked.q or result.suggestion:
