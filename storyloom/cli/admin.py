@@ -3,12 +3,10 @@
 import sys
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from storyloom.admin.commands import Admin, Change
-from storyloom.admin.deletion import Plan
 from storyloom.cli.jobs import job_summary
 from storyloom.errors import InputError
 from storyloom.toolkit.terminal import (
@@ -21,9 +19,19 @@ from storyloom.toolkit.terminal import (
     tell,
 )
 
+if TYPE_CHECKING:
+    from storyloom.admin.commands import Admin, Change
+    from storyloom.admin.deletion import Plan
+
 _LISTED = 20
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 file_argument = click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+
+
+def _admin(session: Session) -> "Admin":
+    from storyloom.admin.commands import Admin
+
+    return Admin(session.loom)
 
 
 def _confirm(warning: str, yes: bool) -> bool:
@@ -33,7 +41,7 @@ def _confirm(warning: str, yes: bool) -> bool:
     return yes or click.confirm("Go ahead?", abort=True, err=True)
 
 
-def _report(change: Change, verb: str, as_json: bool) -> None:
+def _report(change: "Change", verb: str, as_json: bool) -> None:
     if as_json:
         print_json(change)
     else:
@@ -55,7 +63,7 @@ def _moment(moment: datetime | None) -> str:
 @pass_session
 def status(session: Session, runs: int, as_json: bool) -> None:
     """Show the store's size, the backlog, each job's last runs, and what needs attention."""
-    found = Admin(session.loom).status(runs)
+    found = _admin(session).status(runs)
     if as_json:
         print_json(found)
         return
@@ -83,7 +91,7 @@ def _listed(names: list[str]) -> str:
     return ", ".join(names[:_LISTED]) + (f" and {more:,} more" if more > 0 else "")
 
 
-def _deletion_warning(session: Session, plan: Plan) -> str:
+def _deletion_warning(session: Session, plan: "Plan") -> str:
     total = counted(session.loom.store.count(), "page")
     hosts = _listed([f"{host} ({pages:,})" for host, pages in plan.hosts.items()])
     blocks = [key.replace("=", " ", 1) for key in plan.blocks]
@@ -109,11 +117,11 @@ def _deletion_warning(session: Session, plan: Plan) -> str:
 def delete(session: Session, /, yes: bool, as_json: bool, **choice: Any) -> None:
     """Delete pages by id, or by site and age. Polls do not bring them back."""
 
-    def confirm(plan: Plan) -> bool:
+    def confirm(plan: "Plan") -> bool:
         harmless = not (plan.pages or choice["block"])
         return _confirm(_deletion_warning(session, plan), yes or harmless)
 
-    _report(Admin(session.loom).delete(**choice, confirm=confirm), "deleted", as_json)
+    _report(_admin(session).delete(**choice, confirm=confirm), "deleted", as_json)
 
 
 @click.command()
@@ -124,7 +132,7 @@ def delete(session: Session, /, yes: bool, as_json: bool, **choice: Any) -> None
 @pass_session
 def unblock(session: Session, /, as_json: bool, **choice: Any) -> None:
     """Let deleted or blocked pages in again."""
-    lifted = Admin(session.loom).unblock(**choice)
+    lifted = _admin(session).unblock(**choice)
     if as_json:
         print_json({"lifted": lifted})
     else:
@@ -143,7 +151,7 @@ def reindex(session: Session, as_json: bool) -> None:
         def progress(pages: int) -> None:
             bar.update(pages - bar.n)
 
-        change = Admin(session.loom).reindex(progress)
+        change = _admin(session).reindex(progress)
     _report(change, "reindexed", as_json)
 
 
@@ -157,7 +165,7 @@ def backup(session: Session, file: Path, yes: bool, as_json: bool) -> None:
     pages = counted(session.loom.store.count(), "page")
     if file.exists():
         _confirm(f"This replaces {file} with the {pages} in {session.config.store_name}.", yes)
-    contents = Admin(session.loom).backup(file)
+    contents = _admin(session).backup(file)
     if as_json:
         print_json({"pages": contents.pages, "records": contents.records})
     else:
@@ -176,7 +184,7 @@ def restore(session: Session, file: Path, yes: bool, as_json: bool) -> None:
     pages = session.create_store().store.count()
     held = f"{counted(pages, 'page')}, corrections and sources in {session.config.store_name}"
     replace = bool(pages) and _confirm(f"This replaces the {held}.", yes)
-    _report(Admin(session.loom).restore(file, replace=replace), "restored", as_json)
+    _report(_admin(session).restore(file, replace=replace), "restored", as_json)
 
 
 COMMANDS = (status, delete, unblock, reindex, backup, restore)

@@ -6,7 +6,6 @@ import click
 
 from storyloom.answers.results import BRIEF_STORIES, TIMELINE_SIZE, Milestone
 from storyloom.search.results import Quotation, Source
-from storyloom.search.suggestions import for_a_reader
 from storyloom.toolkit.documents import DocumentFormat, local_time, write_brief
 from storyloom.toolkit.options import QUERY_SETTINGS, filter_options, joined_query, option_group
 from storyloom.toolkit.terminal import (
@@ -29,6 +28,8 @@ _timeline_options = option_group(
 
 
 def _meant(session: Session, words: tuple[str, ...], exact: bool, filters: dict[str, Any]) -> str:
+    from storyloom.search.suggestions import for_a_reader
+
     typed = joined_query(words)
     if exact:
         return typed

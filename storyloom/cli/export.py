@@ -6,7 +6,6 @@ from typing import Any
 
 import click
 
-from storyloom.exporting.files import replacing
 from storyloom.toolkit.options import QUERY_SETTINGS, filter_options, joined_query
 from storyloom.toolkit.terminal import Session, json_option, pass_session, tell
 
@@ -36,6 +35,8 @@ def export(
     **filters: Any,
 ) -> None:
     """Write every matching page or story; all of them by default."""
+    from storyloom.exporting.files import replacing
+
     if "-o" in words:
         raise click.UsageError("-o would leave out the word 'o'; the option is --output")
     suffix = output.suffix.lower().removeprefix(".") if output else None

@@ -10,7 +10,6 @@ from storyloom.config import Config
 from storyloom.model import SECONDS_PER_DAY, Page
 from storyloom.store.protocol import Store
 from storyloom.store.records import read_record
-from storyloom.text.sites import host_of
 
 # A key is `id=…`, `site=…` or `host=…` with a `Block`, or one of AGE_KEYS with a time.
 BLOCKS_SHELF = "bars"
@@ -32,6 +31,8 @@ def unblock_count(store: Store) -> int:
 
 
 def page_host(page: Page) -> str:
+    from storyloom.text.sites import host_of
+
     return ((page.url and host_of(page.url)) or page.site or "").rstrip(".")
 
 

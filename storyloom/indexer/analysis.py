@@ -6,11 +6,9 @@ from functools import partial
 from msgspec import Struct
 
 from storyloom.errors import ConfigError
-from storyloom.indexer.repeats import Repeats
 from storyloom.model import Analysis, Page
 from storyloom.runtime.workers import WorkerPool
 from storyloom.store.protocol import Store
-from storyloom.text.wrapping import unwrap
 
 _PAGES_AT_ONCE = 128
 
@@ -38,6 +36,8 @@ def analyse(
 
     `repeated` is what each site repeats; by default, as far as these pages show it.
     """
+    from storyloom.indexer.repeats import Repeats
+
     if repeated is None:
         repeated = Repeats().learn(pages)
     return [
@@ -50,6 +50,8 @@ def analyse(
 def _analysed(
     analysers: Sequence[Analyser], pages: list[Page], repeated: Mapping[str, Container[int]]
 ) -> Sequence[Analysis | str]:
+    from storyloom.text.wrapping import unwrap
+
     analyses = [unwrap(page, repeated.get(page.site or "", ())) for page in pages]
     for analyser in analysers:
         batch = analyser.analyse_batch or partial(map, analyser.analyse)
@@ -71,6 +73,8 @@ class AnalysisPool(WorkerPool):
     def __init__(
         self, analysers: Sequence[Analyser], workers: int, store: Store | None = None
     ) -> None:
+        from storyloom.indexer.repeats import Repeats
+
         names = ", ".join(analyser.name for analyser in analysers)
         super().__init__(workers, f"running the analysers ({names})")
         self._analysers = analysers

@@ -5,7 +5,6 @@ from typing import Any
 import click
 
 from storyloom.plugins import Session, json_option, pass_session, plain, print_json
-from storyloom.plugins.entities.profile import entity_profile, entity_request
 from storyloom.toolkit.printing import print_group
 from storyloom.toolkit.terminal import counted
 
@@ -22,6 +21,8 @@ from storyloom.toolkit.terminal import counted
 @pass_session
 def entity(session: Session, /, words: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Show the coverage of a person, place or organisation."""
+    from storyloom.plugins.entities.profile import entity_profile, entity_request
+
     found = entity_profile(session.loom.searcher, " ".join(words), entity_request(**options))
     if as_json:
         print_json(found)
