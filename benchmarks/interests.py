@@ -15,10 +15,10 @@ import tomotopy
 from benchmarks import interests_quality
 from benchmarks.harness import Bench, command, get, latency, server
 from storyloom import Storyloom
+from storyloom.algorithms.interests.clusters import cluster_pages
 from storyloom.algorithms.interests.event import Event
 from storyloom.algorithms.interests.gibbs import Chain
 from storyloom.algorithms.interests.settings import InterestsSettings
-from storyloom.algorithms.interests.topic_model import first_guess
 from storyloom.plugins.interests.mining import METHODS, prepare
 from storyloom.plugins.interests.requests import Scope
 
@@ -54,7 +54,7 @@ def seconds(work: Callable[[], object], clock: Callable[[], float] = time.perf_c
 def compare_samplers(bench: Bench, name: str, event: Event, settings: InterestsSettings) -> None:
     """One thread each, the same tokens and sub-topics, in processor time after a burn-in."""
     counts = event.counts
-    chain = Chain(counts, event.published, first_guess(event.vectors, SUBTOPICS, 0), settings)
+    chain = Chain(counts, event.published, cluster_pages(event, SUBTOPICS, 0), settings)
     peer = tomotopy.LDAModel(k=SUBTOPICS, alpha=settings.alpha, eta=settings.beta, seed=0)
     peer.optim_interval = 0
     for start, end in zip(counts.indptr, counts.indptr[1:], strict=False):

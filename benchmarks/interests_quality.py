@@ -39,6 +39,7 @@ MINERS: dict[str, Miner] = {
     "intuitive": by(method="intuitive"),
     **{f"iterative {rho}": by(method="iterative", rho=rho) for rho in RHOS},
     "wtm": by(method="wtm"),
+    "clusters": by(method="clusters"),  # the start of `wtm` alone
     "one sub-topic": one_subtopic,
 }
 
@@ -53,7 +54,7 @@ def foresight(event: Event, miner: Miner, cut: float) -> float:
 
     Every method's sub-topics are matched to the later pages in the same way, by cosine.
     """
-    dated = np.flatnonzero([page[0].state.time is not None for page in event.copies])
+    dated = np.flatnonzero([page[0].page.time is not None for page in event.copies])
     earlier, later = map(event.part, np.split(dated, [int(cut * len(dated))]))
     model = miner(earlier)
     subjects = shares((later.vectors @ normalize(model.subtopics).T) ** 4)
@@ -95,13 +96,14 @@ def plot(results: Mapping[str, Scores]) -> None:
             for miner, colour, style in (
                 ("intuitive", "C1", "--"),
                 ("wtm", "C2", "-"),
+                ("clusters", "C3", "-."),
                 ("one sub-topic", "grey", ":"),
             ):
                 panel.axhline(scores[miner][row], color=colour, linestyle=style, label=miner)
             panel.set(
                 title="" if row else name, xlabel="rho" * row, ylabel="" if column else measure
             )
-    figure.legend(*panels[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
+    figure.legend(*panels[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=5)
     PLOT.parent.mkdir(exist_ok=True)
     figure.savefig(PLOT, dpi=90)
     print(f"plot: {PLOT}")

@@ -75,7 +75,7 @@ def topic_name(finder: PhraseFinder, former: str = "") -> str:
         adjacent = [pair for pair, gap in zip(pairs, gaps, strict=True) if gap <= 1]
         score = (len(pairs) + _ADJACENT_WEIGHT * len(adjacent)) / len(own) * _RANK_DECAY**rank
         score *= _SAME_KIND if phrase.is_name == first.is_name else 1
-        score *= 1 if _may_be_noun(finder.text, phrase) else _NOT_NOUN
+        score *= 1 if may_be_noun(finder.text, phrase) else _NOT_NOUN
         if score > max(least, _LEAST_SCORE_OF_NAMES * (first.is_name and phrase.is_name)):
             least, name = score, _paired(first, phrase, pairs, adjacent)
     return name[0].upper() + name[1:] if name.partition(" ")[0].islower() else name
@@ -87,7 +87,7 @@ def _in_headlines(finder: PhraseFinder, phrase: Keyword) -> dict[int, Span]:
     return {finder.text.rfind("\n", 0, span[0]): span for span in reversed(spans)}
 
 
-def _may_be_noun(text: str, phrase: Keyword) -> bool:
+def may_be_noun(text: str, phrase: Keyword) -> bool:
     """A lone English word must once stand as a noun does. "Warns" or "presidential" never do."""
     if phrase.is_name or " " in phrase.text or not phrase.text.isascii():
         return True

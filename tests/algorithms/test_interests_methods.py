@@ -21,7 +21,8 @@ from storyloom.plugins.interests.stability import site_stability
 
 def bare_event(counts, published):
     matrices = (sparse.csr_array(np.array(rows, np.float32)) for rows in (counts, published))
-    return Event([], [], [""] * len(counts[0]), *matrices)
+    words, rows = [""] * len(counts[0]), np.arange(len(counts))
+    return Event([], [], words, *matrices, words, rows, rows, np.full(len(rows), -1))
 
 
 @pytest.fixture

@@ -89,14 +89,15 @@ def test_every_method_finds_the_planted_interests(mined, method):
             assert row.interests == pytest.approx([n / row.pages for n in wanted], abs=0.06)
     for subtopic, side in zip(overview.subtopics, names, strict=True):
         assert f"/{side}/" in subtopic.page
-    if method != "wtm":
+    if method in ("intuitive", "iterative"):
         assert sum(map(len, overview.communities.pages)) == overview.pages
         assert {site for group in overview.communities.sites for site in group} == set(TASTES)
 
 
+@pytest.mark.parametrize("method", [None, "wtm"])
 @pytest.mark.parametrize("count", [1, 2, 7])
-def test_the_number_of_subtopics_can_be_set(mined, count):
-    assert len(mined(planted()).overview(Scope(subtopics=count)).subtopics) == count
+def test_the_number_of_subtopics_can_be_set(mined, count, method):
+    assert len(mined(planted()).overview(Scope(subtopics=count, method=method)).subtopics) == count
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -174,7 +175,9 @@ def test_the_views_answer_what_people_ask(mined):
 
     assert interests.site("alpha.example", Scope()).similar[0].site == "beta.example"
     [topic] = interests.site("gamma.example", Scope()).topics
-    assert [side.subtopic for side in topic.sides if side.passed_over] == [school]
+    [gap] = (side for side in topic.sides if side.passed_over)
+    assert (gap.subtopic, len(gap.skipped)) == (school, 37)
+    assert all("/school/" in story.id for story in gap.skipped)
     assert not any(
         side.passed_over for side in interests.site("tiny.example", Scope()).topics[0].sides
     )
@@ -254,5 +257,5 @@ def test_any_pages_give_whole_interests_or_a_reason_in_any_order(drawn, method, 
 @needs_shared
 def test_planted_interests_are_recovered_from_real_pages(monkeypatch):
     monkeypatch.setenv("STORYLOOM", f"{sys.executable} -m storyloom")
-    score = [sys.executable, SHARED / "tools/score.py", "interests", "--floor", "0.95"]
+    score = [sys.executable, SHARED / "tools/score.py", "interests", "--floor", "0.97"]
     assert subprocess.run(score, check=False).returncode == 0

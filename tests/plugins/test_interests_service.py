@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import subprocess
 import sys
 
@@ -9,14 +10,17 @@ import msgspec
 import networkx as nx
 import pytest
 
-from storyloom.errors import InputError
+from storyloom.errors import InputError, PluginError
 from storyloom.plugins.interests import records, tasks
+from storyloom.plugins.interests.events import Events
 from storyloom.plugins.interests.requests import Scope
 from storyloom.plugins.interests.service import Interests
+from storyloom.plugins.interests.waiting import MiningQueue
+from storyloom.server.app import create_app
 from storyloom.store.lease import leased
 from tests.engines import both_stores
 from tests.plugins.test_interests import EVEN, TASTES, planted
-from tests.support import SAMPLE, sample_pages
+from tests.support import SAMPLE, eventually, sample_pages
 
 
 def mined_topics(loom):
@@ -56,7 +60,7 @@ def test_a_deleted_page_leaves_no_trace(loom):
     mined_topics(loom)
     interests = Interests(loom, guarded=False)
     topic = Scope(topic=interests.topics().topics[0].id)
-    page = interests.overview(topic).subtopics[0].page
+    page = max({each.page for each in interests.overview(topic).subtopics} - {topic.topic})
     trace = msgspec.json.encode(page)
     interests.overview(Scope(lang=loom.page(page).lang))
     assert trace in b"".join(loom.store.records(records.CACHE_SHELF).values())
@@ -73,7 +77,8 @@ def test_worker_processes_mine_the_same(open_loom, sample, monkeypatch):
     mined_topics(loom)
     for topic in sample.interests.topics().topics:
         scope = Scope(topic=topic.id)
-        assert loom.interests.overview(scope) == sample.interests.overview(scope)
+        here, there = (each.interests.overview(scope) for each in (loom, sample))
+        assert msgspec.structs.replace(here, made=there.made) == there
     assert loom.interests.topics() == sample.interests.topics()
 
 
@@ -166,3 +171,32 @@ def test_a_server_loads_no_mining_library():
 app.create_app()
 print(*{"scipy", "numba", "networkx"} & set(sys.modules))"""
     assert not subprocess.check_output([sys.executable, "-c", code]).strip()
+
+
+def test_all_of_a_sites_topics_can_be_reached(sample, monkeypatch):
+    monkeypatch.setattr("storyloom.plugins.interests.pages._TOPICS_A_PAGE", 1)
+    client = create_app(sample).test_client()
+    profile = sample.interests.profile("harborpost.example")
+    address, seen = "/site/harborpost.example", []
+    for _ in profile.topics:
+        text = client.get(address).text
+        seen += re.findall(r'<h3 lang="\w+"><a href="/topic/([^"]+)', text)
+        onward = re.findall(r'class="button"(?: rel="next")? href="(/coverage/sites/[^"]+)', text)
+        address = onward and onward[0]
+    assert seen == [topic.topic for topic in profile.topics]
+    assert len(seen) > 1
+    assert not address
+
+
+def test_a_comparison_that_fails_says_so_and_frees_the_queue(loom, monkeypatch):
+    def fail(*arguments):
+        raise PluginError("the miner died")
+
+    loom.add(planted())
+    monkeypatch.setattr(tasks, "mine_matches", fail)
+    queue = MiningQueue(loom, Events(loom, guarded=False))
+    with pytest.raises(PluginError, match="the miner died"):
+        eventually(lambda: isinstance(queue.ask(Scope()), records.Mined))
+    monkeypatch.undo()
+    eventually(lambda: isinstance(queue.ask(Scope()), records.Mined))
+    assert not loom.store.records(records.PROGRESS_SHELF)

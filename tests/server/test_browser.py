@@ -44,7 +44,7 @@ def test_from_search_to_story_to_topic_to_site(page, width):
     expect(page.locator(".milestones li").first).to_be_visible()
     expect(page.locator(".wheel text").first).to_be_visible()
     cell = page.locator(".heat td a").first
-    reports = int(cell.get_attribute("title").split()[0])
+    reports = int(cell.text_content().split()[0])
     cell.click()
     arrive(page, "/coverage/reports")
     expect(page.locator(".card")).to_have_count(reports)

@@ -18,7 +18,7 @@ from tests.support import SHARED, needs_shared, sample_pages
 
 _REAL_NEWS = [SHARED / f"data/events/{name}.jsonl.gz" for name in ("zh-myanmar", "en-covid")]
 _NOT_SCREENS = re.compile(
-    r"/(api|admin|sign-in|download)\b|/coverage\?(?!.*topic=)|[?&](hl|theme)="
+    r"/(api|admin|sign-in|download|brief)\b|/coverage\?(?!topic=[^&]*$)|[?&](hl|theme)="
 )
 _EVIDENCE = "/coverage/reports"
 _PAGES_OF_EACH = 150
@@ -29,8 +29,10 @@ const UNITS = {
   reports: /([\d,]+)(?: of [\d,]+)? (?:reports?\b|篇报道)/,
   stories: /([\d,]+) (?:stor(?:y|ies)\b|个事件)/,
   sites: /([\d,]+) (?:sites?\b|家网站)/,
+  percent: /(\d+)%/,
 };
-const words = (node) => [...node.childNodes].map((part) => part.textContent).join(" ");
+const words = (node) => [...node.childNodes]
+  .filter((part) => !part.matches?.("[data-label]")).map((part) => part.textContent).join(" ");
 const number = (text) => Number(text.replaceAll(",", ""));
 const counts = (text) => Object.fromEntries(Object.entries(UNITS)
   .map(([unit, pattern]) => [unit, text.match(pattern)])
@@ -38,9 +40,13 @@ const counts = (text) => Object.fromEntries(Object.entries(UNITS)
 
 function claims(link) {
   // A number in a headline, a label or a filter's name counts nothing here.
-  if (link.closest("h1, h3, .headline, .brief, .legend, .heat th, .chosen")) return {};
+  if (link.closest("h1, h3, .headline, .brief, .chosen, [data-label]")) return {};
+  if (link.closest(".heat td")) return {...counts(words(link)), reports: +link.firstChild.data};
   const bare = link.querySelector("i")?.textContent.match(/^[\d,]+$/);
-  return bare ? {reports: number(bare[0])} : counts(`${link.title ?? ""} ${words(link)}`);
+  const {percent, ...found} = counts(`${link.title ?? ""} ${words(link)}`);
+  // Elsewhere a percentage is a part of the news.
+  if (percent !== undefined && link.href.includes("/coverage/")) found.percent = percent;
+  return bare ? {reports: number(bare[0])} : found;
 }
 
 function totals(page) {
@@ -126,16 +132,15 @@ def starts(http):
     ]
 
 
-@pytest.fixture(scope="module")
-def followed(browser, news):
+def followed(browser, news, screens):
     """Each counted link on those screens, and on one of each view that they lead to."""
-    screens = starts(news)
     views, opened, found = set(map(view_of, screens)), {}, []
     with browser.new_context(base_url=news.url) as context:
         page = context.new_page()
         for screen, language in zip(screens, cycle(("en", "zh"))):  # the list grows meanwhile
             context.add_cookies([{"name": "hl", "value": language, "url": news.url}])
             assert page.goto(screen).ok, screen
+            page.wait_for_selector("body:not(:has(progress)) footer", timeout=120_000)
             links = [link for link in page.evaluate(_LINKS) if not _NOT_SCREENS.search(link[0])]
             new = sorted({target for target, claims in links if claims} - opened.keys())
             opened |= zip(new, page.evaluate(_OPEN, new), strict=True)
@@ -147,8 +152,8 @@ def followed(browser, news):
     return found
 
 
-def test_every_counted_link_opens_what_it_counts(followed):
-    links = [link for link in followed if not link.target.startswith(_EVIDENCE)]
+def test_every_counted_link_opens_what_it_counts(browser, news):
+    links = followed(browser, news, starts(news))
     assert [link for link in links if not link.is_right] == []
     screens = {view_of(link.screen) for link in links}
     assert {"", "search", "story", "topic", "site", "entity"} <= screens
@@ -156,6 +161,19 @@ def test_every_counted_link_opens_what_it_counts(followed):
 
 
 @needs_shared
-@pytest.mark.xfail(strict=True, reason="a cell does not count the reports that only touch on it")
-def test_the_cells_of_a_heat_map_open_what_they_count(followed):
-    assert all(link.is_right for link in followed if link.target.startswith(_EVIDENCE))
+def test_every_figure_of_a_comparison_opens_what_it_counts(browser, news):
+    topic = news.get("/api/interests/topics")["topics"][0]["id"]
+    sites = [row["site"] for row in news.get("/api/interests", topic=topic)["sites"]]
+    screens = [
+        "/coverage?lang=en",
+        f"/coverage?{urlencode({'q': '军方', 'site': sites[:4], 'to': '2021-02-03'}, doseq=True)}",
+        f"/topic/{topic}",
+        f"/coverage/sites/{sites[0]}",
+    ]
+    links = followed(browser, news, screens.copy())
+    assert [link for link in links if not link.is_right] == []
+    links = [link for link in links if link.target.startswith(_EVIDENCE)]
+    assert {link.screen for link in links} >= set(screens)
+    assert all(any(kind in link.target for link in links) for kind in ("among=", "since="))
+    assert sum(link.unit == "percent" for link in links) > 50
+    assert sum(link.opened["listed"] is not None for link in links) > 200

@@ -142,7 +142,7 @@ def test_signing_in_leads_to_no_other_site(visitor, elsewhere):
         ("/", 200, "storyloom index"),
         ("/search?q=a&utm_source=mail", 200, "storyloom index"),
         ("/search?from=soon", 400, "YYYY-MM-DD"),
-        ("/coverage?q=a", 200, "A wider search"),
+        ("/coverage?q=qqqq", 200, "A wider search"),
         ("/story/nothing", 404, "Search for its words"),
         ("/topic/nothing", 404, "Search for its words"),
         ("/site/nothing", 404, "Search for its words"),

@@ -1,1 +1,1 @@
-"""The three methods of Xuan, Luo, Lu and Zhang (2017) for mining websites' interests."""
+"""The sub-topics of an event and websites' interests in them, from analysed pages alone."""

@@ -19,6 +19,7 @@ from storyloom.algorithms.matrices import (
 )
 from storyloom.algorithms.weighting import inverse_frequency, term_vectors
 from storyloom.text.scripts import fold
+from storyloom.text.words import Memo
 
 _FEWEST_USES = 3
 _RUN_LENGTH, _RUN_SHARE_OF_SITE, _SITE_SHARE_OF_RUN = 4, 0.2, 0.8
@@ -38,6 +39,13 @@ _BRITISH_STEMS = [
         (r"(?<=\w{3})ys$", "yz"),
     )
 ]
+_american_forms = Memo(
+    lambda term: [
+        pattern.sub(american, term)
+        for pattern, american in reversed(_BRITISH_STEMS)
+        if term.isascii() and pattern.search(term)
+    ]
+)
 
 
 def usual_spellings(terms: Sequence[str]) -> Indices:
@@ -45,9 +53,8 @@ def usual_spellings(terms: Sequence[str]) -> Indices:
     places = {term: place for place, term in enumerate(terms)}
     usual = np.arange(len(terms), dtype=np.int32)
     for place, term in enumerate(terms):
-        if term.isascii():
-            forms = (pattern.sub(american, term) for pattern, american in _BRITISH_STEMS)
-            usual[place] = next((places[f] for f in forms if f != term and f in places), place)
+        for form in _american_forms[term]:
+            usual[place] = places.get(form, usual[place])
     return usual
 
 

@@ -2,7 +2,7 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Self
 
 import numpy as np
@@ -15,9 +15,19 @@ from storyloom.algorithms.interests.boilerplate import (
     usual_spellings,
     without_house_style,
 )
-from storyloom.algorithms.matrices import Floats, Indices, Matrix, incidence, unit_rows, with_values
+from storyloom.algorithms.matrices import (
+    Floats,
+    Indices,
+    Matrix,
+    incidence,
+    membership,
+    number_each,
+    unit_rows,
+    with_values,
+)
 from storyloom.algorithms.weighting import inverse_frequency, page_counts
-from storyloom.model import StoredPage
+from storyloom.model import AnalysedPage, StoredPage
+from storyloom.text.keywords import is_filler
 
 _TITLE_REPEATS = 2
 _MOST_KEYWORDS = 5000
@@ -28,11 +38,15 @@ _LARGEST_PAGE_SHARE = 0.6
 class Event(Struct):
     """Reprints are one page here, which belongs to several sites."""
 
-    copies: list[list[StoredPage]]  # for each page one copy a site, the original first
+    copies: list[Sequence[AnalysedPage]]  # for each page one copy a site, the original first
     sites: list[str]
     keywords: list[str]  # as they are written
     counts: Matrix  # pages x keywords; no row is empty
     published: Matrix  # sites x pages, ones; no row or column is empty
+    terms: list[str]  # the keywords as analyses have them
+    writers: Indices  # for each page a number for its original's site
+    stories: Indices  # for each page a number for its story
+    former: Indices  # each page's sub-topic in the last fit, or -1
 
     @property
     def vectors(self) -> Matrix:
@@ -40,6 +54,11 @@ class Event(Struct):
         counts = self.counts
         weights = (1 + np.log(counts.data)) * inverse_frequency(counts)[counts.indices]
         return unit_rows(with_values(counts, weights))
+
+    def by_story(self, scores: Floats) -> Indices:
+        """For each page, the column of `scores` in which its whole story scores most."""
+        best: Indices = (membership(self.stories) @ scores).argmax(axis=1)[self.stories]
+        return best
 
     def part(self, rows: Indices) -> Self:
         """Just these pages and their sites, with the same keywords."""
@@ -51,6 +70,10 @@ class Event(Struct):
             self.keywords,
             self.counts[rows],
             published[sites],
+            self.terms,
+            self.writers[rows],
+            self.stories[rows],
+            self.former[rows],
         )
 
 
@@ -62,6 +85,11 @@ class Model(Struct):
     interests: Floats  # sites x sub-topics
     page_communities: Indices | None = None
     site_communities: Indices | None = None
+
+    def keep(self, order: Indices) -> None:
+        """Just these sub-topics, in this order."""
+        self.subtopics = self.subtopics[order]
+        self.pages, self.interests = shares(self.pages[:, order]), shares(self.interests[:, order])
 
 
 def shares(weights: Floats) -> Floats:
@@ -83,8 +111,13 @@ def _arrival(stored: StoredPage) -> tuple[bool, int, str]:
     return stored.state.time is None, stored.state.time or 0, stored.state.id
 
 
-def build_event(copies: list[list[StoredPage]]) -> Event:
-    """From `merge_reprints` of pages that have sites. Pages left with no keyword are dropped."""
+def build_event(
+    copies: Sequence[Sequence[AnalysedPage]], stories: Sequence[Hashable] | None = None
+) -> Event:
+    """Each of `copies` is a page with its reprints, and `stories` names each one's story.
+
+    By default each is a story of its own. Pages left with no keyword are dropped.
+    """
     sites = sorted({str(stored.page.site) for page in copies for stored in page})
     numbers = {site: number for number, site in enumerate(sites)}
     site_rows, page_rows = np.array(
@@ -97,13 +130,22 @@ def build_event(copies: list[list[StoredPage]]) -> Event:
         counts = without_house_style(counts, writers, terms, sites)
     columns = _keyword_columns(counts, terms)
     spellings = _spellings(originals)
-    keywords = [spellings.get(terms[column], terms[column]) for column in columns]
-    published = incidence(site_rows, page_rows, (len(sites), len(copies)))
-    event = Event(copies, sites, keywords, counts[:, columns], published)
+    terms = [terms[column] for column in columns]
+    event = Event(
+        list(copies),
+        sites,
+        [spellings.get(term, term) for term in terms],
+        counts[:, columns],
+        incidence(site_rows, page_rows, (len(sites), len(copies))),
+        terms,
+        writers,
+        number_each(stories or range(len(copies)))[1],
+        np.full(len(copies), -1),
+    )
     return event.part(np.flatnonzero(np.diff(event.counts.indptr)))
 
 
-def _count_terms(pages: Sequence[StoredPage], sites: Indices) -> tuple[Matrix, list[str]]:
+def _count_terms(pages: Sequence[AnalysedPage], sites: Indices) -> tuple[Matrix, list[str]]:
     vocabulary, numbers, lengths = Vocabulary(), array("i"), []
     for stored in pages:
         analysis = stored.analysis
@@ -120,12 +162,12 @@ def _count_terms(pages: Sequence[StoredPage], sites: Indices) -> tuple[Matrix, l
 
 def _keyword_columns(counts: Matrix, terms: Sequence[str]) -> Indices:
     pages, total = page_counts(counts), counts.shape[0]
-    is_word = np.array([not term[0].isdigit() for term in terms], np.bool_)
+    is_word = np.array([not is_filler(term) for term in terms], np.bool_)
     usable = np.flatnonzero(is_word & (pages > 1) & (pages <= _LARGEST_PAGE_SHARE * total))
     return np.sort(usable[np.argsort(-pages[usable], kind="stable")[:_MOST_KEYWORDS]])
 
 
-def _spellings(pages: Sequence[StoredPage]) -> dict[str, str]:
+def _spellings(pages: Sequence[AnalysedPage]) -> dict[str, str]:
     """How most titles and leads write each stem."""
     forms = Counter(
         (term, stored.analysis.spellings.get(term, term))

@@ -5,6 +5,7 @@ from typing import TypeAlias
 import networkx as nx
 import numpy as np
 from msgspec import Struct
+from scipy import sparse
 
 from storyloom.algorithms.interests.event import Event
 from storyloom.algorithms.matrices import Floats, Indices, Matrix, heaviest, with_values
@@ -55,7 +56,24 @@ def normalised(layer: Floats) -> Floats:
 
 
 def pruned(layer: Floats, neighbours: int = NEIGHBOURS) -> Graph:
-    """The strongest spanning tree (a forest, if unlinked), and each node's strongest links."""
+    return as_graph(strongest_links(layer, neighbours))
+
+
+def as_graph(links: Matrix) -> Graph:
+    """From the upper triangle of its links."""
+    pairs = links.tocoo()
+    graph: Graph = nx.empty_graph(links.shape[0])
+    graph.add_weighted_edges_from(
+        zip(pairs.row.tolist(), pairs.col.tolist(), pairs.data.tolist(), strict=True)
+    )
+    return graph
+
+
+def strongest_links(layer: Floats, neighbours: int) -> Matrix:
+    """The strongest spanning tree (a forest, if unlinked), and each node's strongest links.
+
+    Each link is in the upper triangle.
+    """
     size = len(layer)
     nodes = np.arange(size)
     # A small layer would stay complete, and so show no communities.
@@ -73,11 +91,7 @@ def pruned(layer: Floats, neighbours: int = NEIGHBOURS) -> Graph:
     )
     weights = layer[first, second]
     kept = (first != second) & (weights > 0)
-    graph: Graph = nx.empty_graph(size)
-    graph.add_weighted_edges_from(
-        zip(first[kept].tolist(), second[kept].tolist(), weights[kept].tolist(), strict=True)
-    )
-    return graph
+    return sparse.csr_array((weights[kept], (first[kept], second[kept])), shape=layer.shape)
 
 
 def _off_diagonal(layer: Floats, start: int) -> Floats:

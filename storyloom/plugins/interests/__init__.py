@@ -4,12 +4,15 @@ from typing import TYPE_CHECKING
 
 from storyloom.algorithms.interests.settings import InterestsSettings
 from storyloom.plugins import Job, Panel, PluginHost, hookimpl
-from storyloom.plugins.interests.records import CACHE_SHELF, JOB
+from storyloom.plugins.interests.records import CACHE_SHELF, JOB, PROGRESS_SHELF
 from storyloom.runtime.lazy import lazy
 
 if TYPE_CHECKING:
     from click import Command
     from flask import Blueprint
+
+# Raising this has every topic mined again.
+_RESULTS_VERSION = 2
 
 
 @hookimpl
@@ -18,12 +21,15 @@ def register_jobs() -> list[Job]:
         Job(
             JOB,
             lazy(f"{__name__}.job", "mine_topics"),
-            requires=("topics",),
+            requires=("topics", "stories"),
             settings=InterestsSettings,
             description="mines each site's interests in the larger topics",
-            version=lambda context: context.config.time_zone,  # results hold days
+            version=lambda context: (
+                _RESULTS_VERSION,
+                context.config.time_zone,
+            ),  # results hold days
             schedule="10m",
-            caches=(CACHE_SHELF,),
+            caches=(CACHE_SHELF, PROGRESS_SHELF),
         )
     ]
 

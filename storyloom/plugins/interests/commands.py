@@ -1,10 +1,12 @@
 """The `interests` command."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
+from storyloom.algorithms.interests.settings import Method
 from storyloom.search.request import check_request
+from storyloom.toolkit.options import filter_options
 from storyloom.toolkit.terminal import Session, json_option, pass_session, print_json, tell
 
 if TYPE_CHECKING:
@@ -15,7 +17,7 @@ _VIEWS = {
     "timeline": "how they change; --site, --period",
     "ranking": "the best sites for a --subtopic or some --words",
     "pages": "the pages behind a --subtopic; --site",
-    "outliers": "sites that push one sub-topic far more than the others",
+    "outliers": "sites that push one sub-topic far more than the others, or pass one over",
     "site": "what a --site takes up and passes over; with no event, in all topics",
     "similar": "the sites most like a --site; with no event, in all topics",
     "topics": "the topics that `run` has mined; needs no event",
@@ -29,21 +31,23 @@ _VIEWS = {
     epilog="\b\nViews:\n" + "\n".join(f"  {view:10} {what}" for view, what in _VIEWS.items())
 )
 @click.argument("view", metavar="[VIEW]", type=click.Choice(list(_VIEWS)), default="overview")
-@click.option("--topic", metavar="ID", help="The event is this topic.")
 @click.option("--query", "q", metavar="Q", help="The event is the pages that match.")
 @click.option("--all", "everything", is_flag=True, help="The event is every page.")
-@click.option("--from", metavar="DAY", help="As 2021-03-24, or 2021-03-24T10:30.")
-@click.option("--to", metavar="DAY", help="The last day or time.")
-@click.option("--lang", help="zh, en, ...; default the one with most pages.")
-@click.option("--method", type=click.Choice(["intuitive", "iterative", "wtm"]), help="Default wtm.")
-@click.option("--subtopics", type=int, help="How many `wtm` finds; by default it chooses.")
+@filter_options
+@click.option("--among", metavar="SITE", multiple=True, help="The event is these sites' pages.")
+@click.option("--method", type=click.Choice(get_args(Method)), help="Default clusters.")
+@click.option("--subtopics", type=int, help="For `clusters` and `wtm`; by default it chooses.")
 @click.option("--rho", type=float, help="For `iterative`, from 0 to 1; default 0.4.")
-@click.option("--site", multiple=True, help="A site's name or host.")
-@click.option("--subtopic", type=int, help="A sub-topic's number in the overview.")
+@click.option("--subtopic", type=int, help="A sub-topic's id in the overview.")
+@click.option("--map", help="The overview's `map`, to be told if --subtopic is outdated.")
+@click.option("--others", is_flag=True, help="`pages` of every site but --site.")
+@click.option("--since", metavar="DAY", help="`pages` from this day.")
+@click.option("--until", metavar="DAY", help="`pages` up to this day.")
+@click.option("--touching", is_flag=True, help="Also `pages` with a tenth on the sub-topic.")
 @click.option("--words", help="What to rank sites for, written as a query.")
 @click.option("--period", type=click.Choice(["day", "week", "month"]))
 @click.option("--layer", type=click.Choice(["keywords", "pages", "sites"]))
-@click.option("--page", type=int, help="Which page of `pages`.")
+@click.option("--page", type=int, help="Which page of `pages` or of topics.")
 @click.option("--size", type=int, help="How many pages, ranked sites or topics; default 20.")
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 @json_option
@@ -55,8 +59,13 @@ def interests(
     from storyloom.plugins.interests.service import Interests
     from storyloom.plugins.interests.tables import print_csv, print_tables, remarks
 
-    values = {name: value for name, value in options.items() if value not in (None, ())}
-    has_event = everything or "topic" in values or "q" in values
+    options["min_sites"] = options["min_sites"] or None
+    values = {
+        name.removesuffix("_day"): value
+        for name, value in options.items()
+        if value not in (None, (), {}) and value is not False
+    }
+    has_event = everything or bool(values.keys() & {"topic", "q", "story", "entity", "meta"})
     if everything and values.keys() & {"topic", "q"}:
         raise click.UsageError("--all goes with neither --topic nor --query")
     if not has_event and view not in ("site", "similar", "topics"):
@@ -80,13 +89,17 @@ def interests(
 def _answer(service: "Interests", view: str, values: dict[str, Any], has_event: bool) -> Any:
     from storyloom.plugins.interests import requests
 
+    site = None
     if view in ("site", "similar"):
-        sites = values.pop("site", ())
-        if len(sites) != 1:
+        if len(sites := values.pop("site", ())) != 1:
             raise click.UsageError(f"`{view}` needs one --site")
-        if has_event:
-            return service.site(sites[0], check_request(values, requests.Scope))
-        return service.profile(sites[0], check_request(values, requests.TopicsRequest))
+        site = sites[0]
+    if "among" in values and view not in ("timeline", "pages"):
+        values["site"] = (*values.get("site", ()), *values.pop("among"))
+    if site is not None and has_event:
+        return service.site(site, check_request(values, requests.Scope))
+    if site is not None:
+        return service.profile(site, check_request(values, requests.TopicsRequest))
     kinds: dict[str, Any] = {
         "timeline": requests.TimelineRequest,
         "ranking": requests.RankingRequest,

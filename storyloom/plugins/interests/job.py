@@ -4,14 +4,16 @@ from collections.abc import Callable
 from functools import partial
 
 from storyloom.jobs.job import JobContext
+from storyloom.jobs.run_log import now
 from storyloom.model import PageState
 from storyloom.plugins.interests.mining import mine
 from storyloom.plugins.interests.records import (
     CACHE_SHELF,
-    CACHE_SLOTS,
     SUMMARY_SHELF,
     Mined,
     Summary,
+    cache_without,
+    read_results,
     read_summaries,
     stamp,
     thinned,
@@ -22,7 +24,7 @@ from storyloom.store.protocol import Among
 
 # Topics differ much in size, so each worker needs several waiting.
 _AHEAD = 8
-# Other processes are worth their start, with the sampler's libraries, from 5,000 pages on.
+# Other processes are worth their start, with the mining libraries, from 5,000 pages on.
 _CHARACTERS_PER_PAGE = 300
 
 
@@ -45,9 +47,12 @@ def mine_topics(context: JobContext) -> None:
         for save in read_ahead(started, _AHEAD * pool.workers):
             save()
     # Cached answers quote pages. A first run is full, and is not told of earlier deletions.
-    if context.full or any(state.deleted for state in context.changed):
-        for slot in range(CACHE_SLOTS):
-            context.save(str(slot), None, CACHE_SHELF)
+    if context.full:
+        for slot in context.store.records(CACHE_SHELF):
+            context.save(slot, None, CACHE_SHELF)
+    elif deleted := {state.id for state in context.changed if state.deleted}:
+        for slot, cached in cache_without(context.store, deleted):
+            context.save(slot, cached, CACHE_SHELF)
 
 
 def _start(
@@ -61,7 +66,16 @@ def _start(
     states.sort(key=lambda state: (state.time or 0, state.id))
     ids = thinned([state.id for state in states], settings.max_pages)
     pages = list(store.scan(Among("id", ids)))
-    work = partial(mine, pages, settings, context.config.zone, len(states) - len(ids))
+    last = read_results(store, [topic]).get(topic)
+    work = partial(
+        mine,
+        pages,
+        settings,
+        context.config.zone,
+        len(states) - len(ids),
+        last.numbering() if last else None,
+        afresh=context.full,
+    )
     result = pool.submit(work, len(pages) * _CHARACTERS_PER_PAGE)
     return lambda: _save(context, topic, states, result())
 
@@ -71,11 +85,10 @@ def _save(context: JobContext, topic: str, states: list[PageState], mined: Mined
         _forget(context, topic)
         return
     mined.overview.topic = topic
+    mined.overview.made = now()
     sites = {row.site: row.pages for row in mined.overview.sites}
     context.save(topic, mined)
-    context.save(
-        topic, Summary(len(states), stamp(states), len(mined.labels), sites), SUMMARY_SHELF
-    )
+    context.save(topic, Summary(len(states), stamp(states), len(mined.ids), sites), SUMMARY_SHELF)
     context.counts["topics"] += 1
 
 

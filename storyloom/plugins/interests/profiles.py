@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from storyloom.plugins.interests.claims import Claims, others_share
+from storyloom.plugins.interests.records import Mined
 from storyloom.plugins.interests.results import (
     Overview,
     Side,
@@ -11,55 +13,58 @@ from storyloom.plugins.interests.results import (
     SiteProfile,
     TopicProfile,
 )
-from storyloom.plugins.interests.views import others_share
+from storyloom.store.protocol import Store
 
-# A site passes over a sub-topic if the others' rate would give it this many pages on it, and it
-# has at most this share of them.
-_EXPECTED_PAGES, _PASSED_OVER_SHARE = 3, 0.25
 _DOUBT_PAGES, _MOST_SIMILAR = 3, 20
 
 
-def site_profile(site: str, events: Sequence[tuple[str, Overview]], problem: str) -> SiteProfile:
+def site_profile(
+    store: Store, site: str, events: Sequence[tuple[str, Mined]], problem: str = ""
+) -> SiteProfile:
     """`events` come with their labels. `problem` is what to say if the site is in none."""
     covered = [
-        (label, overview, row)
-        for label, overview in events
-        for row in overview.sites
+        (label, mined, row)
+        for label, mined in events
+        for row in mined.overview.sites
         if row.site == site
     ]
-    covered.sort(key=lambda event: -event[2].pages)
     topics = [
-        TopicProfile(overview.topic, label, row.pages, _sides(overview, row))
-        for label, overview, row in covered
+        TopicProfile(mined.overview.topic, label, row.pages, _sides(store, mined, row))
+        for label, mined, row in covered
     ]
-    similar = _similar([(overview, row) for _, overview, row in covered])
+    similar = similar_sites(site, [mined.overview for _, mined in events])
     return SiteProfile(site, None if topics else problem, topics, similar)
 
 
-def _sides(overview: Overview, row: SiteInterests) -> list[Side]:
-    sides = []
-    for subtopic, interest, pages in zip(
-        overview.subtopics, row.interests, row.counts, strict=True
-    ):
-        others = others_share(overview, row, subtopic.id)
-        expected = others * row.pages
-        passed_over = expected >= _EXPECTED_PAGES and pages <= _PASSED_OVER_SHARE * expected
-        sides.append(Side(subtopic.id, subtopic.label, interest, pages, others, passed_over))
-    return sorted(sides, key=lambda side: -side.interest)
+def _sides(store: Store, mined: Mined, row: SiteInterests) -> list[Side]:
+    skipped = {gap.subtopic: gap.skipped for gap in Claims(store, mined).gaps(row)}
+    sides = [
+        Side(
+            subtopic.id,
+            subtopic.label,
+            row.interests[place],
+            row.counts[place],
+            others_share(mined.overview, row, place),
+            subtopic.id in skipped,
+            skipped.get(subtopic.id, []),
+        )
+        for place, subtopic in enumerate(mined.overview.subtopics)
+    ]
+    return sorted(sides, key=lambda side: (-side.pages, -side.interest))
 
 
-def _similar(events: Sequence[tuple[Overview, SiteInterests]]) -> list[SimilarSite]:
+def similar_sites(site: str, events: Sequence[Overview]) -> list[SimilarSite]:
     """An event counts for as many pages as the smaller of the two sites has in it."""
     shared: defaultdict[str, list[tuple[float, int, int]]] = defaultdict(list)
-    for overview, row in events:
+    for overview, row in ((each, row) for each in events for row in each.sites if row.site == site):
         for other in overview.sites:
             if other is not row:
                 overlap = sum(map(min, row.interests, other.interests))
                 shared[other.site].append((overlap, min(row.pages, other.pages), other.pages))
     similar = []
-    for site, meetings in shared.items():
+    for name, meetings in shared.items():
         overlaps, weights, pages = zip(*meetings, strict=True)
         agreed = sum(overlap * weight for overlap, weight in zip(overlaps, weights, strict=True))
         mean, score = (round(agreed / (sum(weights) + doubt), 4) for doubt in (0, _DOUBT_PAGES))
-        similar.append(SimilarSite(site, len(meetings), sum(pages), mean, score))
+        similar.append(SimilarSite(name, len(meetings), sum(pages), mean, score))
     return sorted(similar, key=lambda other: (-other.score, other.site))[:_MOST_SIMILAR]

@@ -1,6 +1,6 @@
 """What the interests API returns. Every list of weights is in the order of the sub-topics."""
 
-from datetime import date
+from datetime import date, datetime
 
 from msgspec import Struct, field
 from msgspec.structs import astuple
@@ -8,16 +8,19 @@ from msgspec.structs import astuple
 from storyloom.algorithms.interests.settings import Method
 from storyloom.plugins.interests.requests import Period
 
+# A site with fewer pages in an event has no shares worth quoting, and nothing is claimed of it.
+FEWEST_PAGES = 5
+
 
 class Subtopic(Struct):
-    id: int  # its place in the list, the largest first; it may change when pages do
+    id: int  # lasting, so it need not be its place in the list
     label: str
     keywords: list[str]
     keyword_weights: list[float]
     headline: str  # of a typical page
     page: str  # that page's id
     pages: int  # that are mainly about it
-    share: float
+    share: float  # of the model's weights
 
 
 class SiteInterests(Struct):
@@ -64,17 +67,29 @@ class Overview(Struct):
     subtopics: list[Subtopic] = []
     sites: list[SiteInterests] = []
     communities: Communities | None = None  # from the two network methods
+    languages: dict[str, int] = {}  # the matching pages in each, mined or not
+    first: date | None = None
+    last: date | None = None
+    made: datetime | None = None
+    map: str = ""  # the ids of sub-topics hold for as long as this stays; 0.1.0 stored none
+    replaced: dict[int, int] = {}  # for an id that ended, the one that has most of its pages
 
 
 class View(Struct, kw_only=True):
-    labels: list[str]  # of the sub-topics
+    subtopics: list[int]  # their ids
+    labels: list[str]
     problem: str | None
+
+    def label(self, subtopic: int) -> str:
+        return self.labels[self.subtopics.index(subtopic)]
 
 
 class PeriodInterests(Struct):
     start: date
     pages: int
     interests: list[float]
+    end: date
+    counts: list[int]  # its pages, by what each is mainly about
 
 
 class SiteTimeline(Struct):
@@ -100,6 +115,7 @@ class RankedSite(Struct):
 class Ranking(View):
     focus: list[float]  # how much of each sub-topic is what was asked for, from 0 to 1
     sites: list[RankedSite]
+    outdated: str | None = None  # why the sub-topic that was asked for is not the one shown
 
 
 class Evidence(Struct):
@@ -115,6 +131,9 @@ class EvidencePages(View):
     total: int
     has_more: bool
     pages: list[Evidence]
+    subtopic: int | None = None
+    out_of: int = 0  # the pages of the same sites and days, on any sub-topic
+    outdated: str | None = None  # why the sub-topic that was asked for is not the one shown
 
 
 class Outlier(Struct):
@@ -127,8 +146,27 @@ class Outlier(Struct):
     evidence: list[Evidence]
 
 
+class SkippedStory(Struct):
+    id: str
+    label: str
+    sites: int  # that reported it, in this event
+
+
+class Gap(Struct):
+    """A sub-topic that a site passes over."""
+
+    site: str
+    subtopic: int
+    pages: int
+    subtopic_pages: int
+    share: float
+    others_share: float
+    skipped: list[SkippedStory]  # the most widely reported first
+
+
 class Outliers(View):
     outliers: list[Outlier]
+    passed_over: list[Gap]
     caution: str = "Leads for a person to check: a specialist or local site stands out too."
 
 
@@ -158,6 +196,7 @@ class Side(Struct):
     pages: int
     others_share: float
     passed_over: bool
+    skipped: list[SkippedStory]  # if it is passed over
 
 
 class TopicProfile(Struct):
@@ -180,6 +219,7 @@ class SiteProfile(Struct):
     problem: str | None
     topics: list[TopicProfile]
     similar: list[SimilarSite]
+    has_more: bool = False  # topics
 
 
 class MinedTopic(Struct):

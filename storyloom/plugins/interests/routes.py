@@ -45,7 +45,7 @@ def interests_api(interests: Interests) -> Blueprint:
     @routes.get("/interests/outliers")
     @mining
     def outliers(query: Scope) -> results.Outliers:
-        """Sites that push one sub-topic far more than the others do."""
+        """Sites that push one sub-topic far more than the others do, or pass one over."""
         return interests.outliers(query)
 
     @routes.get("/interests/keywords")

@@ -14,6 +14,7 @@ from storyloom.plugins.interests import results
 from storyloom.toolkit.terminal import counted, plain
 
 Rows = list[Sequence[object]]  # the first is the header
+_SHOWN_STORIES = 5
 
 
 def print_csv(view: str, result: Any) -> None:
@@ -35,19 +36,21 @@ def print_tables(view: str, result: Any) -> None:
     if view == "overview":
         _print_subtopics(result)
     elif view == "timeline":
-        _print_rows([("sub-topic", "label"), *enumerate(result.labels)])
+        _print_rows([("sub-topic", "label"), *zip(result.subtopics, result.labels, strict=True)])
         click.echo()
     _print_rows(_ROWS[view](result))
 
 
 def remarks(result: object) -> Iterator[str]:
     """What a reader should know besides the rows."""
+    if outdated := getattr(result, "outdated", None):
+        yield outdated
     if problem := getattr(result, "problem", None):
         yield problem
     elif isinstance(result, results.Overview) and str(result.left_out):
         yield f"Pages left out: {result.left_out}."
     elif isinstance(result, results.Outliers):
-        yield result.caution if result.outliers else "No site stands out."
+        yield result.caution if result.outliers or result.passed_over else "No site stands out."
     elif isinstance(result, results.MinedTopics) and not result.total:
         yield "No topic is mined: run `storyloom run`, or index more pages and sites."
     elif isinstance(result, results.EvidencePages) and result.has_more:
@@ -58,7 +61,8 @@ def _print_subtopics(overview: results.Overview) -> None:
     sites = counted(len(overview.sites), "site")
     click.echo(f"{counted(overview.pages, 'page')} from {sites}, by {overview.method}\n")
     for subtopic in overview.subtopics:
-        click.secho(plain(f"{subtopic.id:2}  {subtopic.label} ({subtopic.share:.0%})"), bold=True)
+        pages = counted(subtopic.pages, "page")
+        click.secho(plain(f"{subtopic.id:2}  {subtopic.label} ({pages})"), bold=True)
         click.secho(plain(f"    {' '.join(subtopic.keywords)}"), dim=True)
         click.echo(plain(f"    {subtopic.headline}"))
     click.echo()
@@ -66,13 +70,20 @@ def _print_subtopics(overview: results.Overview) -> None:
 
 def _print_outliers(result: results.Outliers) -> None:
     for lead in result.outliers:
-        click.secho(plain(f"{lead.site}: {result.labels[lead.subtopic]}"), bold=True)
+        click.secho(plain(f"{lead.site}: {result.label(lead.subtopic)}"), bold=True)
         click.echo(
             f"  {lead.subtopic_pages} of its {lead.pages} pages ({lead.share:.0%}); "
             f"other sites {lead.others_share:.0%}"
         )
         for page in lead.evidence:
             click.echo(plain(f"  - {page.title}  {page.url or page.id}"))
+    for gap in result.passed_over:
+        click.secho(plain(f"{gap.site} passes over: {result.label(gap.subtopic)}"), bold=True)
+        click.echo(
+            f"  {gap.subtopic_pages} of its {gap.pages} pages; other sites {gap.others_share:.0%}"
+        )
+        for story in gap.skipped[:_SHOWN_STORIES]:
+            click.echo(plain(f"  - skipped {story.label}  {story.id}"))
 
 
 def _print_rows(rows: Rows) -> None:
@@ -97,10 +108,10 @@ def _width(text: str) -> int:
     return sum(2 if east_asian_width(character) in "WF" else 1 for character in text)
 
 
-def _labels(result: results.Overview | results.View) -> list[str]:
+def _labels(result: results.Overview | results.View) -> dict[int, str]:
     if isinstance(result, results.View):
-        return result.labels
-    return [subtopic.label for subtopic in result.subtopics]
+        return dict(zip(result.subtopics, result.labels, strict=True))
+    return {subtopic.id: subtopic.label for subtopic in result.subtopics}
 
 
 def _struct_rows(kind: type[Struct], items: Sequence[Struct]) -> Rows:
@@ -109,7 +120,7 @@ def _struct_rows(kind: type[Struct], items: Sequence[Struct]) -> Rows:
 
 def _overview_rows(overview: results.Overview) -> Rows:
     rows = ((row.site, row.pages, *row.interests) for row in overview.sites)
-    return [("site", "pages", *range(len(overview.subtopics))), *rows]
+    return [("site", "pages", *_labels(overview)), *rows]
 
 
 def _timeline_rows(timeline: results.Timeline) -> Rows:
@@ -119,7 +130,7 @@ def _timeline_rows(timeline: results.Timeline) -> Rows:
         for row in (*together, *timeline.sites)
         for period in row.periods
     )
-    return [("site", timeline.period, "pages", *range(len(timeline.labels))), *rows]
+    return [("site", timeline.period, "pages", *timeline.subtopics), *rows]
 
 
 def _page_rows(result: results.EvidencePages) -> Rows:
@@ -130,7 +141,7 @@ def _page_rows(result: results.EvidencePages) -> Rows:
 def _outlier_rows(result: results.Outliers) -> Rows:
     fields = results.Outlier.__struct_fields__[:-1]
     rows = (
-        (*astuple(lead)[:-1], result.labels[lead.subtopic], page.title, page.url)
+        (*astuple(lead)[:-1], result.label(lead.subtopic), page.title, page.url)
         for lead in result.outliers
         for page in lead.evidence
     )
@@ -138,8 +149,8 @@ def _outlier_rows(result: results.Outliers) -> Rows:
 
 
 def _side_rows(profile: results.SiteProfile) -> Rows:
-    rows = ((topic.label, *astuple(side)) for topic in profile.topics for side in topic.sides)
-    return [("topic", *results.Side.__struct_fields__), *rows]
+    rows = ((topic.label, *astuple(side)[:-1]) for topic in profile.topics for side in topic.sides)
+    return [("topic", *results.Side.__struct_fields__[:-1]), *rows]
 
 
 def _link_rows(network: results.KeywordNetwork) -> Rows:

@@ -10,7 +10,7 @@ from storyloom.config import Config
 from storyloom.errors import InputError
 from storyloom.model import StoredPage
 from storyloom.plugins.interests.mining import mine, prepare
-from storyloom.plugins.interests.records import Mined, thinned
+from storyloom.plugins.interests.records import Mined, Numbering, set_stage, thinned
 from storyloom.plugins.interests.requests import Layer
 from storyloom.plugins.interests.results import Stability
 from storyloom.plugins.interests.stability import FEWEST_PAGES_A_DAY, daily_stability
@@ -21,9 +21,19 @@ from storyloom.store.protocol import Among
 _NOT_IN_XML = dict.fromkeys([*range(0x20), 0xFFFE, 0xFFFF], " ")
 
 
-def mine_matches(config: Config, condition: Condition, settings: InterestsSettings) -> Mined:
+def mine_matches(
+    config: Config,
+    condition: Condition,
+    settings: InterestsSettings,
+    last: Numbering | None,
+    watched: str | None,
+) -> Mined:
+    """`watched` names the question, if a page shows its progress."""
     pages, over_limit = _read(config, condition, settings)
-    return mine(pages, settings, config.zone, over_limit)
+    if watched:
+        with closing(open_store(config)) as store:
+            set_stage(store, watched, "comparing")
+    return mine(pages, settings, config.zone, over_limit, last)
 
 
 def measure_stability(

@@ -1,25 +1,23 @@
 """Questions that a mined event answers. None of them mines anything."""
 
 import math
+from calendar import monthrange
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
-from datetime import date, timedelta
-from itertools import product
+from datetime import date
 from operator import mul
+from typing import NamedTuple
 
 from storyloom.errors import InputError
 from storyloom.plugins.interests.records import Mined, MinedPage
-from storyloom.plugins.interests.requests import PagesRequest, Period
+from storyloom.plugins.interests.requests import PagesRequest, Period, RankingRequest
 from storyloom.plugins.interests.results import (
     Evidence,
     EvidencePages,
-    Outlier,
-    Outliers,
-    Overview,
+    KeywordNetwork,
     PeriodInterests,
     RankedSite,
     Ranking,
-    SiteInterests,
     SiteTimeline,
     Timeline,
 )
@@ -28,7 +26,15 @@ from storyloom.store.protocol import Among, Store
 _LONGEST_BY_DAY, _LONGEST_BY_WEEK = 21, 180
 _NOTABLE_WEIGHT = 0.1
 _RANKING_DEVIATIONS = 1.64
-_OUTLIER_PAGES, _OUTLIER_RATIO, _OUTLIER_EVIDENCE, _FALSE_LEADS = 3, 2, 5, 0.1
+
+
+class _Asked(NamedTuple):
+    place: int | None
+    outdated: str | None = None
+
+
+def keywords(mined: Mined) -> KeywordNetwork:
+    return KeywordNetwork(mined.nodes, mined.links, **mined.view)
 
 
 def timeline(mined: Mined, sites: Collection[str], period: Period | None) -> Timeline:
@@ -49,19 +55,29 @@ def timeline(mined: Mined, sites: Collection[str], period: Period | None) -> Tim
     if not days and not problem:
         problem = "These pages have no dates." if pages else "No page here is from that site."
     undated, together = len(pages) - len(days), _by_period(pages, period)
-    return Timeline(period, undated, together, rows, labels=mined.labels, problem=problem)
+    return Timeline(period, undated, together, rows, **mined.view | {"problem": problem})
 
 
 def _by_period(pages: Sequence[MinedPage], period: Period) -> list[PeriodInterests]:
-    found: defaultdict[date, list[MinedPage]] = defaultdict(list)
+    found: defaultdict[tuple[date, date], list[MinedPage]] = defaultdict(list)
     for page in pages:
-        if day := page.day:
-            since_start = {"day": 0, "week": day.weekday(), "month": day.day - 1}[period]
-            found[day - timedelta(since_start)].append(page)
-    return [
-        PeriodInterests(start, len(members), _mean_weights(members))
-        for start, members in sorted(found.items())
-    ]
+        if page.day:
+            found[_bounds(page.day, period)].append(page)
+    periods = []
+    for (start, end), members in sorted(found.items()):
+        weights, places = _mean_weights(members), Counter(page.place for page in members)
+        counts = [places[place] for place in range(len(weights))]
+        periods.append(PeriodInterests(start, len(members), weights, end, counts))
+    return periods
+
+
+def _bounds(day: date, period: Period) -> tuple[date, date]:
+    if period == "month":
+        return day.replace(day=1), day.replace(day=monthrange(day.year, day.month)[1])
+    if period == "day":
+        return day, day
+    monday = day.toordinal() - day.weekday()
+    return date.fromordinal(monday), date.fromordinal(min(monday + 6, date.max.toordinal()))
 
 
 def _mean_weights(pages: Sequence[MinedPage]) -> list[float]:
@@ -69,10 +85,15 @@ def _mean_weights(pages: Sequence[MinedPage]) -> list[float]:
     return [round(sum(column) / len(pages), 4) for column in columns]
 
 
-def rank_for_subtopic(mined: Mined, subtopic: int, size: int) -> Ranking:
-    _check_subtopic(mined, subtopic)
-    focus = [float(number == subtopic) for number in range(len(mined.labels))]
-    return _ranking(mined, focus, [page for page in mined.pages if page.subtopic == subtopic], size)
+def rank_for_subtopic(mined: Mined, request: RankingRequest) -> Ranking:
+    place, outdated = _find_subtopic(mined, request)
+    if place is None:
+        return Ranking([], [], outdated, **mined.view)
+    focus = [float(number == place) for number in range(len(mined.ids))]
+    pages = [page for page in mined.pages if page.place == place]
+    ranking = _ranking(mined, focus, pages, request.size)
+    ranking.outdated = outdated
+    return ranking
 
 
 def rank_for_pages(mined: Mined, ids: Collection[str], size: int) -> Ranking:
@@ -87,7 +108,7 @@ def rank_for_pages(mined: Mined, ids: Collection[str], size: int) -> Ranking:
 def _ranking(mined: Mined, focus: list[float], pages: Sequence[MinedPage], size: int) -> Ranking:
     if not focus:
         problem = mined.overview.problem or "None of these pages has those words."
-        return Ranking([], [], labels=mined.labels, problem=problem)
+        return Ranking([], [], **mined.view | {"problem": problem})
     matching = Counter(page.site for page in pages)
     ranked = []
     for row in mined.overview.sites:
@@ -97,7 +118,7 @@ def _ranking(mined: Mined, focus: list[float], pages: Sequence[MinedPage], size:
             RankedSite(row.site, row.pages, matching[row.site], round(interest, 4), score)
         )
     ranked.sort(key=lambda site: -site.score)
-    return Ranking(focus, ranked[:size], labels=mined.labels, problem=None)
+    return Ranking(focus, ranked[:size], **mined.view)
 
 
 def _surely_at_least(share: float, pages: int) -> float:
@@ -110,26 +131,34 @@ def _surely_at_least(share: float, pages: int) -> float:
 def evidence_pages(
     store: Store, mined: Mined, request: PagesRequest, sites: Collection[str]
 ) -> EvidencePages:
-    _check_subtopic(mined, request.subtopic)
-    pages = _pages_on(mined, request.subtopic, sites)
+    """With no other choice, a site's pages on a sub-topic are those that the overview counts."""
+    place, outdated = _find_subtopic(mined, request)
+    if outdated and place is None:
+        return EvidencePages(0, False, [], outdated=outdated, **mined.view)
+    pages = [page for page in mined.pages if not sites or (page.site in sites) != request.others]
+    if request.since or request.until:
+        first, last = request.since or date.min, request.until or date.max
+        pages = [page for page in pages if page.day and first <= page.day <= last]
+    listed = pages if place is None else pages_on(pages, place, request.touching)
     end = request.page * request.size
-    shown = _evidence(store, pages[end - request.size : end], request.subtopic)
-    problem = mined.overview.problem
-    return EvidencePages(len(pages), end < len(pages), shown, labels=mined.labels, problem=problem)
-
-
-def _pages_on(mined: Mined, subtopic: int, sites: Collection[str]) -> list[MinedPage]:
-    """Those mainly about it, then those that touch on it; the weightiest first."""
-    pages = (
-        page
-        for page in mined.pages
-        if (not sites or page.site in sites)
-        and (page.subtopic == subtopic or page.weights[subtopic] >= _NOTABLE_WEIGHT)
+    shown = evidence(store, listed[end - request.size : end], place)
+    subtopic = None if place is None else mined.ids[place]
+    return EvidencePages(
+        len(listed), end < len(listed), shown, subtopic, len(pages), outdated, **mined.view
     )
-    return sorted(pages, key=lambda page: (page.subtopic != subtopic, -page.weights[subtopic]))
 
 
-def _evidence(store: Store, pages: Sequence[MinedPage], subtopic: int) -> list[Evidence]:
+def pages_on(pages: Sequence[MinedPage], place: int, touching: bool = False) -> list[MinedPage]:
+    """Those mainly about a sub-topic, then any that touch on it; the weightiest first."""
+    found = (
+        page
+        for page in pages
+        if page.place == place or (touching and page.weights[place] >= _NOTABLE_WEIGHT)
+    )
+    return sorted(found, key=lambda page: (page.place != place, -page.weights[place]))
+
+
+def evidence(store: Store, pages: Sequence[MinedPage], place: int | None) -> list[Evidence]:
     found = store.scan(Among("id", [page.id for page in pages]))
     contents = {stored.page.id: stored for stored in found}
     return [
@@ -139,45 +168,23 @@ def _evidence(store: Store, pages: Sequence[MinedPage], subtopic: int) -> list[E
             whole.headline,
             whole.page.url,
             whole.page.published,
-            page.weights[subtopic],
+            page.weights[page.place if place is None else place],
         )
         for page in pages
         if (whole := contents.get(page.id))
     ]
 
 
-def outliers(store: Store, mined: Mined) -> Outliers:
-    """Sites whose share of pages on a sub-topic is far above the others', and not by chance."""
-    overview, found = mined.overview, []
-    judged = [row for row in overview.sites if row.pages >= _OUTLIER_PAGES]
-    for row, subtopic in product(judged, overview.subtopics):
-        count, others = row.counts[subtopic.id], others_share(overview, row, subtopic.id)
-        if count >= max(_OUTLIER_PAGES, _OUTLIER_RATIO * others * row.pages):
-            chance = _chance_of(count, row.pages, subtopic.pages, overview.pages)
-            # Among many sites and sub-topics some stand out by luck, so the bar rises with them.
-            if chance * len(judged) * len(overview.subtopics) < _FALSE_LEADS:
-                pages = _pages_on(mined, subtopic.id, [row.site])[: min(count, _OUTLIER_EVIDENCE)]
-                evidence, share = _evidence(store, pages, subtopic.id), round(count / row.pages, 4)
-                lead = Outlier(row.site, subtopic.id, row.pages, count, share, others, evidence)
-                found.append((chance, lead))
-    leads = [lead for _, lead in sorted(found, key=lambda pair: pair[0])]
-    return Outliers(leads, labels=mined.labels, problem=overview.problem)
-
-
-def others_share(overview: Overview, row: SiteInterests, subtopic: int) -> float:
-    pages = overview.subtopics[subtopic].pages - row.counts[subtopic]
-    return round(pages / (overview.pages - row.pages), 4)
-
-
-def _chance_of(count: int, drawn: int, marked: int, total: int) -> float:
-    """Fisher's exact test: that `count` or more of so many pages drawn blindly are marked."""
-    ways = sum(
-        math.comb(marked, hits) * math.comb(total - marked, drawn - hits)
-        for hits in range(count, min(drawn, marked) + 1)
-    )
-    return ways / math.comb(total, drawn)
-
-
-def _check_subtopic(mined: Mined, subtopic: int) -> None:
-    if 0 < len(mined.labels) <= subtopic:
-        raise InputError(f"`subtopic` is {subtopic}, but the last one is {len(mined.labels) - 1}")
+def _find_subtopic(mined: Mined, request: PagesRequest | RankingRequest) -> _Asked:
+    asked, overview, ids = request.subtopic, mined.overview, mined.ids
+    if asked is None or not ids:
+        return _Asked(None)
+    if request.map not in (None, overview.map):
+        return _Asked(None, "The sub-topics have been found anew since that `map`.")
+    if asked in ids:
+        return _Asked(ids.index(asked))
+    if (heir := overview.replaced.get(asked)) is not None:
+        return _Asked(ids.index(heir), f"Sub-topic {asked} has become part of sub-topic {heir}.")
+    if asked < mined.next_id:
+        return _Asked(None, f"Sub-topic {asked} has ended.")
+    raise InputError(f"`subtopic` is {asked}, but the last one is {ids[-1]}")
