@@ -124,7 +124,7 @@ def test_a_read_only_folder(cli, data):
         ["search"],
         ["run"],
         ["serve", "--port", 0],
-        ["--data", data / "x", "run"],
+        ["--data", data / "x", "index", SAMPLE],
     ):
         errors = cli(*command, status=1).stderr
         assert str(data) in errors and "Permission denied" in errors
