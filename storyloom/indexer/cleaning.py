@@ -3,7 +3,8 @@
 import math
 import re
 from collections.abc import Mapping
-from datetime import UTC, date, timedelta, tzinfo
+from datetime import UTC, tzinfo
+from functools import lru_cache
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -12,7 +13,7 @@ from msgspec import UNSET
 from storyloom.config import Config
 from storyloom.errors import InputError
 from storyloom.indexer.columns import Columns, Fields, listed
-from storyloom.indexer.dates import read_published, with_offset
+from storyloom.indexer.dates import doubt, find_date, last_credible_day, read_published, with_offset
 from storyloom.indexer.markup import without_markup
 from storyloom.indexer.records import DateOrder, Record
 from storyloom.indexer.urls import short_hash, url_id
@@ -21,7 +22,6 @@ from storyloom.text.language import detect_language
 from storyloom.text.sites import SiteNamer, host_of
 
 UNUSED_DATE = "published_as_written"  # the key in `meta`
-MAX_DAYS_AHEAD = 7
 MAX_ID_BYTES = 480  # Elasticsearch takes 512, and a story id may add a suffix
 MAX_NESTING = 32
 _LONGEST = {
@@ -61,14 +61,14 @@ class PageCleaner:
         self._site_zones = {
             self._site(site): ZoneInfo(zone) for site, zone in config.site_time_zones.items()
         }
-        self._last_day = (date.today() + timedelta(MAX_DAYS_AHEAD)).isoformat()
+        self._last_day = last_credible_day()
         self._columns = Columns({})
 
     def __call__(self, fields: Mapping[str, Any], source: str | None) -> Page:
         return self.clean(self._columns.sort(Record(fields)), source).page
 
     def clean(self, fields: Fields, source: str | None, order: DateOrder | None = None) -> Cleaned:
-        known, meta, warning = fields.known, fields.meta, None
+        known, meta = fields.known, fields.meta
         given = {name: _text(name, known.get(name)) for name in _LONGEST}
         title, text, url = given["title"], given["text"], given["url"]
         if not fields.plain:
@@ -89,16 +89,20 @@ class PageCleaner:
         site = self._site(named) or None
         site_zone, dated = self._site_zone(site, host), known.get("published")
         zone = site_zone or self._zone
-        time = read_published(dated, zone, order) if _is_given(dated) else None
+        time, warning = _time(dated, zone, order)
         published = with_offset(time, zone)
         identity, written = given["id"] or (host and url_id(url)), None
         if not identity:
             # No setting may change an id. With UTC it is the one that 0.1.0 gave by default.
             written = Written(self._unaliased_site(named) or None, time)
             identity = content_id(written.site, with_offset(time, UTC), title, text)
-        if published and published[:10] > self._last_day:
-            warning = f"`published` {published[:10]} is in the future, so the page is undated"
-            published, meta = None, {**meta, UNUSED_DATE: dated}
+        if published and (cause := doubt(published, self._last_day)):
+            published, warning = None, cause
+        if warning:
+            warning += (
+                f", so it is read as {published}" if published else ", so the page is undated"
+            )
+            meta = {**meta, UNUSED_DATE: dated}
         page = Page(
             id=identity,
             url=url or None,
@@ -119,14 +123,27 @@ class PageCleaner:
         return None
 
 
+@lru_cache(1000)
 def _language_code(written: str) -> str | None:
-    """None for a name such as "English" or 中文, so that the language is detected instead."""
+    """The shortest code for `en-GB`, `eng` or `English`. None leaves it to detection."""
     code = re.split("[-_]", written.lower())[0]
-    return code if code.isascii() and len(code) <= 3 else None
+    if len(code) < 3:
+        return {"cn": "zh", "jp": "ja"}.get(code, code) if code.isascii() else None
+    from babel.core import Locale, get_global
+
+    by_name = {name.lower(): short for short, name in Locale("en").languages.items()}
+    short = by_name.get(code) or get_global("language_aliases").get(code)
+    return short.partition("_")[0] if short else code if code.isascii() and len(code) == 3 else None
 
 
-def _is_given(value: object) -> bool:
-    return value is not None and str(value).strip().lower() not in _NO_DATE
+def _time(written: object, zone: tzinfo, order: DateOrder | None) -> tuple[str | None, str | None]:
+    """As much of a date as can be read, and what was wrong with it."""
+    if written is None or str(written).strip().lower() in _NO_DATE:
+        return None, None
+    try:
+        return read_published(written, zone, order), None
+    except InputError as error:
+        return find_date(str(written), order), str(error)
 
 
 def _text(name: str, value: object) -> str:

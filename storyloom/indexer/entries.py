@@ -1,14 +1,20 @@
 """Which page a feed's entry is, when its GUID and link may be shared or may change."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from datetime import timedelta
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 from msgspec import Struct
 
+from storyloom.indexer.dates import credible_time
 from storyloom.indexer.records import Record
-from storyloom.indexer.urls import short_hash, url_id
+from storyloom.indexer.urls import normalise_url, short_hash, url_id
+
+_LONGEST_REVISION = timedelta(days=2)
+_ARTICLE_PATH = re.compile(r"[/?].*(?:\d|-.*-)")  # has a number or a slug, unlike /alerts
 
 
 class FeedEntry(Struct):
@@ -18,10 +24,12 @@ class FeedEntry(Struct):
     text: str
     published: str | None
     meta: dict[str, Any]
+    site: str | None = None  # if it is not the link's
 
     def record(self, page_id: str) -> Record:
         fields = {"id": page_id, "url": self.link, "title": self.title, "text": self.text}
-        return Record(fields | {"published": self.published, **self.meta}, kind="page")
+        fields |= {"site": self.site, "published": self.published}
+        return Record(fields | self.meta, kind="page")
 
 
 class Trace(Struct, array_like=True):
@@ -64,6 +72,7 @@ _CLUES = (
     _Clue(("link", "text"), ("text",), True),
     _Clue(("guid", "text"), ("text",), True),
     _Clue(("guid", "link"), ("guid", "link"), False),
+    _Clue(("text", "published"), ("text",), True),
 )
 # A new page's id comes from the first of these that tells it from all the others. With the link
 # alone it is the id that the article has from any other source.
@@ -80,8 +89,8 @@ def identify(entries: Sequence[FeedEntry], known: Sequence[Trace]) -> list[Ident
     traces = [trace for _, trace in distinct.values()]
     earlier: dict[str, Trace] = {}
     for clue in _CLUES:
-        _pair(traces, known, clue, earlier)
-    _name(traces, {trace.page for trace in known})
+        _pair(list(distinct.values()), known, clue, earlier)
+    _name(traces, known)
     return [Identified(entry, trace, earlier.get(trace.page)) for entry, trace in distinct.values()]
 
 
@@ -93,16 +102,39 @@ def _trace(entry: FeedEntry) -> Trace:
 
 
 def _pair(
-    traces: Sequence[Trace], known: Sequence[Trace], clue: _Clue, paired: dict[str, Trace]
+    entries: Sequence[tuple[FeedEntry, Trace]],
+    known: Sequence[Trace],
+    clue: _Clue,
+    paired: dict[str, Trace],
 ) -> None:
     key = attrgetter(*clue.parts)
+    entry_of = {key(trace): entry for entry, trace in entries}
     candidates = [trace for trace in known if trace.recent or not clue.recent_only]
     before = {key(trace): trace for trace in _unique(candidates, key) if trace.page not in paired}
-    for trace in _unique(traces, key):
+    for trace in _unique([trace for _, trace in entries], key):
         old = before.get(key(trace))
-        if old and not trace.page and any(getattr(trace, part) for part in clue.required):
+        fits = old and not trace.page and any(getattr(trace, part) for part in clue.required)
+        if old and fits and not _is_another(entry_of[key(trace)], trace, old):
             trace.page = old.page
             paired[old.page] = old
+
+
+def _is_another(entry: FeedEntry, new: Trace, old: Trace) -> bool:
+    """Whether an entry is news of its own although a clue matches, as in a status feed."""
+    retitled, rewritten = new.title != old.title, new.text != old.text
+    if new.link != old.link:
+        # A stock text and a day may be common to many entries; a time of day is not.
+        return retitled and not (new.guid and new.guid == old.guid) and ":" not in new.published
+    if not (retitled or rewritten) or (new.published and new.published == old.published):
+        return False
+    first, second = credible_time(old.published), credible_time(new.published)
+    much_later = bool(first and second and second - first > _LONGEST_REVISION)
+    names_article = entry.guid not in ("", entry.link) or bool(
+        _ARTICLE_PATH.search(normalise_url(entry.link or ""))
+    )
+    if retitled and (rewritten or not new.text):
+        return much_later or not names_article
+    return much_later and not names_article
 
 
 def _unique(traces: Sequence[Trace], key: Callable[[Trace], object]) -> list[Trace]:
@@ -110,7 +142,10 @@ def _unique(traces: Sequence[Trace], key: Callable[[Trace], object]) -> list[Tra
     return [trace for trace in traces if counts[key(trace)] == 1]
 
 
-def _name(traces: Sequence[Trace], taken: set[str]) -> None:
+def _name(traces: Sequence[Trace], known: Sequence[Trace]) -> None:
+    # A link that an earlier entry had may still be the id of a page that is forgotten here.
+    taken = {trace.page for trace in known} | {trace.link for trace in known}
+
     def offer(trace: Trace, page: str) -> None:
         if page and not trace.page and page not in taken:
             trace.page = page

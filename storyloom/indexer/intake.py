@@ -131,7 +131,8 @@ class Intake:
                 else:
                     self.report.skip(item.reason)
             for fields, line in dates.release():
-                if cause := dates.objection(fields.known.get("published")):
+                # A table can be read again with --date-order; a feed's entry is offered once.
+                if not fields.plain and (cause := dates.objection(fields.known.get("published"))):
                     self.refuse(place, line, cause)
                 else:
                     yield from self._clean(fields, line, source, place, dates.order)

@@ -20,6 +20,10 @@ def without_markup(text: str, one_line: bool = False) -> str:
 
         text = fragment_text(text)
         return " ".join(text.split()) if one_line else text
+    return without_entities(text)
+
+
+def without_entities(text: str) -> str:
     return _ENTITY.sub(_character, text).strip() if "&" in text else text
 
 

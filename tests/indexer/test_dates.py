@@ -91,3 +91,44 @@ def test_the_true_order_is_always_possible_and_gives_the_day(day, year):
         written = day.strftime(form + year)
         assert order in possible_orders(written)
         assert read_published(written, UTC, order) == day.isoformat()
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        ("2021年3月24日 中午1:30", "T13:30:00"),
+        ("2021年3月24日 中午11:30", "T11:30:00"),
+        ("2021年3月24日 晚上8点", "T20:00:00"),
+        ("2021年3月23日 晚上12:10", "T00:10:00"),
+        ("2021-03-24 10:05 来源：蓝湾日报", "T10:05:00"),
+        ("2021-03-24 10:05（北京时间）", "T10:05:00+08:00"),
+        ("2021-03-24 (updated 2021-03-25 10:05)", ""),
+        ("Published March 24, 2021 3pm ET", "T15:00:00-04:00"),
+        ("March 24, 2021 Wednesday 9:20 AM GMT", "T09:20:00+00:00"),
+        ("24 March 2021, 10:05 by Staff", "T10:05:00"),
+        ("10:05, 24 March 2021", "T10:05:00"),
+        ("Wed Mar 24 10:05:00 +0000 2021", "T10:05:00+00:00"),
+        ("Wed Mar 24 10:05:00 2021", "T10:05:00"),
+        ("Wed Mar 24 2021 10:05:00 GMT+0800 (China Standard Time)", "T10:05:00+08:00"),
+        ("2021-03-24 10:05:00 Asia/Kolkata", "T10:05:00+05:30"),
+        ("2021-03-24 10:05 SGT", "T10:05:00+08:00"),
+        ("24 марта 2021 г. 10:05", "T10:05:00"),
+        ("Mittwoch, 24. März 2021 um 10:05 Uhr", "T10:05:00"),
+        ("24 de marzo de 2021", ""),
+        ("2021년 3월 24일 오후 3:05", "T15:05:00"),
+    ],
+)
+def test_words_in_and_around_a_date(written, expected):
+    assert read_published(written, UTC) == f"2021-03-24{expected}"
+
+
+@pytest.mark.parametrize(
+    ("written", "kept"),
+    [("soon", None), ("1970-01-01T08:00:00+08:00", None), ("0000-00-00 00:00:00", None),
+     ("2021-03-24 10:05 IST", "2021-03-24T10:05:00+00:00")],
+)  # fmt: skip
+def test_no_page_is_lost_over_its_date(loom, written, kept):
+    report = loom.add([{"title": "Strike ends", "published": written}])
+    [page] = loom.export_pages()
+    assert (page.published, page.meta) == (kept, {"published_as_written": written})
+    assert (report.failed, len(report.warnings)) == (0, 1)

@@ -130,7 +130,8 @@ def _containers(root: Element, paragraphs: list[_Prose]) -> list[Element]:
     if not scores:
         return [root]
     best = elements[max(scores, key=scores.__getitem__)]
-    return [twin for twin in _twins(best) if twin.mem_id in scores] or [best]
+    twins = [twin for twin in _twins(best) if twin.mem_id in scores]
+    return twins if len(twins) > 1 else _cousins(best, elements)
 
 
 def _twins(best: Element) -> list[Element]:
@@ -138,9 +139,7 @@ def _twins(best: Element) -> list[Element]:
     kind = _first_class(best)
     if not _CONTENT_NAME.search(kind):
         return []
-    for around in islice(lineage(best), 6):
-        if around.tag in ("article", "main", "body"):
-            break
+    around = _surroundings(best)[-1]
     alike = {e.mem_id: e for e in around.css("div, section") if _first_class(e) == kind}
     return [
         twin
@@ -148,6 +147,32 @@ def _twins(best: Element) -> list[Element]:
         if alike.keys().isdisjoint(map(_identity, lineage(twin.parent)))
         and _article_around(twin) == _article_around(best)
     ]
+
+
+def _cousins(best: Element, candidates: dict[int, Element]) -> list[Element]:
+    """Or in elements that are wrapped in the same way, whatever the wrappers are called."""
+    wrappers = _surroundings(best)
+    around, kinds = wrappers[-1], [(each.tag, _first_class(each)) for each in wrappers]
+    names = " ".join(name for _, name in kinds[:-1])
+    if not names.strip() or not (around.tag == "article" or _CONTENT_NAME.search(names)):
+        return [best]
+    return [
+        each
+        for each in around.css("div, section")
+        if each.mem_id in candidates
+        and [(e.tag, _first_class(e)) for e in islice(lineage(each), len(kinds))] == kinds
+        and _article_around(each) == _article_around(best)
+    ] or [best]
+
+
+def _surroundings(best: Element) -> list[Element]:
+    """The element and its nearest ancestors, as far as the article's edge."""
+    found = []
+    for around in islice(lineage(best), 6):
+        found.append(around)
+        if around.tag in ("article", "main", "body"):
+            break
+    return found
 
 
 def _first_class(element: Element) -> str:

@@ -60,10 +60,10 @@ def _is_most_of(text: str, declared: list[str], trimmed: list[str]) -> bool:
 
 def _own_heading(document: Element, titles: list[str], sites: set[str]) -> str | None:
     """An h1 that words the title differently, as when that is written for search engines."""
-    title_terms = {term for title in titles for term in _terms(title)}
+    title_terms = {term for title in titles for term in terms(title)}
     for text in _texts(document, "h1"):
-        terms = _terms(text)
-        if bare(text) not in sites and len(terms & title_terms) >= max(4, len(terms) / 2):
+        words = terms(text)
+        if bare(text) not in sites and len(words & title_terms) >= max(4, len(words) / 2):
             return text
     for text in _texts(document, "main h1, article h1"):  # a short one, before a long suffix
         if bare(text) not in sites and any(text == _SEPARATOR.split(each)[0] for each in titles):
@@ -75,7 +75,7 @@ def _own_heading(document: Element, titles: list[str], sites: set[str]) -> str |
     return None
 
 
-def _terms(text: str) -> set[str]:
+def terms(text: str) -> set[str]:
     pairs = {run[n : n + 2] for run in UNSPACED_RUN.findall(text) for n in range(len(run) - 1)}
     return pairs | set(re.findall(r"\w{3,}", UNSPACED_RUN.sub(" ", text).casefold()))
 

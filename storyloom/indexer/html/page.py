@@ -28,8 +28,20 @@ from storyloom.indexer.urls import is_web_url, web_link
 _SAVED_FROM = re.compile(r"<!--\s*(?:saved from url=\(\d+\)|Page saved with \w+\s+url: )(\S+)")
 _FRONT_PATH = re.compile(r"/*(?:(?:index|default|home)\.\w+)?")
 _AUTHOR_LINE = re.compile(r"作者\s*[:：]\s*(?!来源|來源)([\w·]{2,12})(?:\s|$)")
-_SHORTEST_ARTICLE = 150
+_BOT_CHECK = re.compile(
+    r"unusual (?:traffic|activity) from your|(?:verify|confirm|prove)\w* (?:that )?you(?: a|['’])re"
+    r" (?:a |not a )?(?:human|robot)|are you a (?:ro)?bot|checking (?:if the site|your browser)"
+    r"|enable (?:javascript|js) and (?:cookies|disable)|complete the (?:captcha|security check)"
+    r"|请完成.{0,6}验证|請完成.{0,6}驗證|当前环境异常|您的访问.{0,4}(?:频繁|异常)",
+    re.IGNORECASE,
+)
+_SHORTEST_ARTICLE, _LONGEST_BOT_CHECK = 150, 1200
 _LONGEST_NAME = 100
+
+
+class BotCheckError(InputError):
+    def __init__(self) -> None:
+        super().__init__("the page is a check for robots, not the article")
 
 
 def read_html(stream: BufferedReader, reading: Reading) -> Iterator[Item]:
@@ -47,6 +59,8 @@ def read_crawled_page(content: bytes, url: str, encoding: str | None = None) -> 
     """Skips pages that are not articles, since a crawl also holds front pages and lists."""
     try:
         fields, is_article = extract(decode(content, encoding), url)
+    except BotCheckError:
+        return Skipped("checks for robots")
     except InputError as error:
         return BadRecord(f"{url[:200]}: {error}")
     return Record(fields, kind="page") if is_article else Skipped("pages that are not articles")
@@ -76,6 +90,12 @@ def extract(markup: str, url: str | None) -> tuple[dict[str, Any], bool]:
     }
     is_marked = metadata.declares_article or bool(published and _is_printed(headline, lines()))
     text = find_body(document, headline)
+    if (
+        not is_marked
+        and weight(text) < _LONGEST_BOT_CHECK
+        and _BOT_CHECK.search(f"{headline} {text}")
+    ):
+        raise BotCheckError
     fields = {"url": address, "title": headline, "text": text or extras["description"]}
     if address is None:
         fields["site"] = urlsplit(links[0]).hostname if links else extras["site_name"]

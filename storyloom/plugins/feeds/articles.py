@@ -3,16 +3,18 @@
 import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from storyloom.errors import InputError
+from storyloom.indexer.dates import credible_time
 from storyloom.indexer.entries import FeedEntry, Trace
 from storyloom.indexer.fetch_errors import FetchError, ForbiddenError
+from storyloom.indexer.html.headline import terms
 from storyloom.indexer.html.page import extract
 from storyloom.indexer.records import Record
-from storyloom.indexer.streams import decode
 from storyloom.plugins.feeds.crawler import Crawler, PostponedError
 
 # The least wait after each failure, in hours. After the last, the feed's text is kept for good.
@@ -34,7 +36,7 @@ class Seen(Struct, array_like=True):
     """What a feed remembers of one entry."""
 
     trace: Trace
-    published: str | None  # as first seen, since some feeds date every entry "now"
+    published: str | None  # as first seen or corrected, since some feeds date every entry "now"
     whole: bool = False  # whether its page has the article's text
     tries: int = 0
     queued: Queued | None = None
@@ -56,8 +58,9 @@ class ArticleQueue:
         ]
         # An article that is always refused goes last, so that it does not block the others.
         for seen, queued in sorted(due, key=lambda each: each[1].refusals):
-            article = self._fetch(seen, queued)
-            if article is not None and (entry := entry_of(seen.trace.page)):
+            so_far = cache(partial(entry_of, seen.trace.page))
+            article = self._fetch(seen, queued, so_far)
+            if article is not None and (entry := so_far()):
                 extras = {name: article[name] for name in ("author", "image") if name in article}
                 yield replace(
                     entry,
@@ -68,11 +71,15 @@ class ArticleQueue:
                     meta=extras | entry.meta,
                 ).record(seen.trace.page)
 
-    def _fetch(self, seen: Seen, queued: Queued) -> dict[str, str] | None:
+    def _fetch(
+        self, seen: Seen, queued: Queued, so_far: Callable[[], FeedEntry | None]
+    ) -> dict[str, str] | None:
         """The article's fields. The outcome is noted in `seen`."""
         try:
             fetched = self._crawler.article(queued.link, self._until)
-            article, _ = extract(decode(fetched.content), fetched.url)
+            article, is_article = extract(fetched.text(), fetched.url)
+            if not is_article and (entry := so_far()) and not _is_about(entry, article):
+                raise InputError("the page is not the article, but perhaps a check or a login")
         except PostponedError as postponed:
             queued.refusals += postponed.refused
             self.resume = min(self.resume or postponed.until, postponed.until)
@@ -85,8 +92,16 @@ class ArticleQueue:
             _note_failure(seen, queued, str(error), final=final)
             return None
         seen.whole, seen.queued, seen.failure = True, None, ""
-        seen.published = seen.published or article["published"]
+        if not credible_time(seen.published):
+            seen.published = article["published"] or seen.published
         return article
+
+
+def _is_about(entry: FeedEntry, article: dict[str, str]) -> bool:
+    """Whether the page has half the words of the entry's title or text, where there are any."""
+    found = terms(f"{article['title']}\n{article['text']}")
+    parts = [words for words in (terms(entry.title), terms(entry.text)) if len(words) > 2]
+    return not parts or any(2 * len(words & found) >= len(words) for words in parts)
 
 
 def _note_failure(seen: Seen, queued: Queued, cause: str, *, final: bool = False) -> None:

@@ -30,6 +30,9 @@ class Fetched(NamedTuple):
     headers: Mapping[str, str]
     content: bytes
 
+    def text(self) -> str:
+        return decode(self.content, content_type=self.headers.get("Content-Type", ""))
+
 
 class Server(Struct):
     """What is kept about one origin between rounds. Times are seconds since the epoch."""

@@ -94,7 +94,7 @@ def _read_again(store: Store, feed: Feed, known: list[Seen], crawler: Crawler) -
 def _stored_entry(store: Store, page_id: str) -> FeedEntry | None:
     for stored in store.scan(Among("id", [page_id])):
         page = stored.page
-        return FeedEntry("", page.url, page.title, page.text, page.published, page.meta)
+        return FeedEntry("", page.url, page.title, page.text, page.published, page.meta, page.site)
     return None
 
 
@@ -124,6 +124,7 @@ def _index(feeds: Subscriptions, result: Visit) -> IndexReport:
     summaries = result.summaries()
     present = feeds.loom.store.digests(result.new & {each.fields["id"] for each in summaries})
     records = result.articles + [each for each in summaries if each.fields["id"] not in present]
+    records += result.amendments(partial(_stored_entry, feeds.loom.store))
     report = feeds.loom.add(records, source=result.feed.shown_url) if records else IndexReport()
     report.unchanged += len(present)
     for problem in (*report.problems, *report.warnings):
