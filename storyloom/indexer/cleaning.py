@@ -65,7 +65,11 @@ class PageCleaner:
         self._columns = Columns({})
 
     def __call__(self, fields: Mapping[str, Any], source: str | None) -> Page:
-        return self.clean(self._columns.sort(Record(fields)), source).page
+        """The caller gets no warning, so a date that cannot be read is an error here."""
+        page, warning, _ = self.clean(self._columns.sort(Record(fields)), source)
+        if warning:
+            read_published(page.meta[UNUSED_DATE], self._zone)
+        return page
 
     def clean(self, fields: Fields, source: str | None, order: DateOrder | None = None) -> Cleaned:
         known, meta = fields.known, fields.meta
@@ -92,6 +96,8 @@ class PageCleaner:
         time, warning = _time(dated, zone, order)
         published = with_offset(time, zone)
         identity, written = given["id"] or (host and url_id(url)), None
+        if identity and fields.shared_url and not given["id"]:
+            identity = short_hash(f"{identity}\n{title or text}")
         if not identity:
             # No setting may change an id. With UTC it is the one that 0.1.0 gave by default.
             written = Written(self._unaliased_site(named) or None, time)

@@ -36,7 +36,10 @@ _HINTS = {
         "ur[li]|link|href|链接|网址|连结",
         "",
     ),
-    "title": ("(?:title|headline|标题|titel|titre|titulo|título)(?:text|en|zh|cn)?$", "^(?:hed|subject)$"),
+    "title": (
+        "(?:title|headline|标题|titel|titre|titulo|título)(?:text|en|zh|cn)?$",
+        "^(?:hed|subject)$",
+    ),
     "text": (
         "body|content|fulltext|正文|内容|^(?:story|txt|plaintext)$",
         "text$|^texte$|^texto$",
@@ -51,7 +54,9 @@ _HINTS = {
         "",
     ),
     "lang": ("lang(?:uage)?(?:code|id|iso|name)?$|^locale$",),
-    "site": ("^(?:source|publisher|publication|outlet|site|media)(?:title|uri|domain|name)$|^domain$",),
+    "site": (
+        "^(?:source|publisher|publication|outlet|site|media)(?:title|uri|domain|name)$|^domain$",
+    ),
 }
 _PATTERNS = {field: [re.compile(hint) for hint in hints] for field, hints in _HINTS.items()}
 # Names of things that a page has or mentions. Their titles, links and dates are not the page's.

@@ -74,7 +74,9 @@ def looks_like(field: str, value: object, grade: int = NO_HINT) -> bool:
     if grade == USUAL:
         return True
     if grade == NO_HINT:
-        return len(value.encode(errors="ignore")) >= _SHORTEST_PROSE and bool(_SENTENCE_END.search(value))
+        return len(value.encode(errors="ignore")) >= _SHORTEST_PROSE and bool(
+            _SENTENCE_END.search(value)
+        )
     # Not a code, such as the `content_type` "text/html".
     return value.count(" ") > (field == "text") or (not value.isascii() and len(value) > 4)
 

@@ -3,7 +3,7 @@
 import re
 import zlib
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from functools import partial
 from io import BufferedReader
 from itertools import groupby, repeat
@@ -14,6 +14,7 @@ from storyloom.errors import InputError
 from storyloom.indexer.cleaning import PageCleaner, Written
 from storyloom.indexer.columns import Columns, Fields
 from storyloom.indexer.date_order import DateColumn
+from storyloom.indexer.gaps import Gaps
 from storyloom.indexer.records import (
     BadRecord,
     DateOrder,
@@ -59,7 +60,7 @@ class Intake:
         self._unread: deque[Source] = deque()
         self._bytes_read = self._bytes_in_all = 0
 
-    def from_paths(self, names: Iterable[str], readers: Mapping[str, Reader]) -> Iterator[Entry]:
+    def from_paths(self, names: Iterable[str], readers: Mapping[str, Reader]) -> Generator[Entry]:
         wanted = self._options.format
         if wanted and wanted not in readers:
             raise InputError(f"no format is named {wanted!r}; there are: {', '.join(readers)}")
@@ -79,7 +80,7 @@ class Intake:
                 yield from zip(repeat(source.shown), self._read(source, reader, readers))
                 self._bytes_read += self._unread.popleft().size
 
-        return self._entries(_resolved(items(), self._pool))
+        return self._entries(_resolved(items(), self._pool), are_files=True)
 
     def from_records(
         self, records: Iterable[Mapping[str, Any] | Record], source: str | None
@@ -113,29 +114,44 @@ class Intake:
         except Exception as error:
             yield _failure(error, f"reader `{reader.name}`" if reader else "reading")
 
-    def _entries(self, items: Iterable[Sourced]) -> Iterator[Entry]:
+    def _entries(self, items: Iterable[Sourced], are_files: bool = False) -> Generator[Entry]:
+        waived = [field for field, name in self._options.columns.items() if not name]
         for (source, part), group in groupby(items, _place):
-            place = f"{source}, sheet {part}" if part else source
-            dates: DateColumn[tuple[Fields, int | None]] = DateColumn()
-            order = self._options.date_order
-            for _, item in group:
-                if isinstance(item, Record):
-                    fields = self._columns.sort(item)
-                    written = fields.known.get("published")
-                    if item.kind == "row" and _is_remark(fields):
-                        self.report.skip("rows that are totals or notes")
-                    elif order or not dates.holds((fields, item.line), written, item.line):
-                        yield from self._clean(fields, item.line, source, place, order)
-                elif isinstance(item, BadRecord):
-                    self.refuse(place, item.line, item.cause)
-                else:
-                    self.report.skip(item.reason)
-            for fields, line in dates.release():
-                # A table can be read again with --date-order; a feed's entry is offered once.
-                if not fields.plain and (cause := dates.objection(fields.known.get("published"))):
-                    self.refuse(place, line, cause)
-                else:
-                    yield from self._clean(fields, line, source, place, dates.order)
+            place, gaps = f"{source}, sheet {part}" if part else source, Gaps(waived)
+            try:
+                for fields, line, order in self._sorted(group, place):
+                    if entry := self._clean(fields, line, source, place, order):
+                        if are_files and not fields.plain:
+                            gaps.note(entry.page, fields)
+                        yield entry
+            finally:  # a dry run stops early
+                for warning in gaps.warnings():
+                    self._warn(place, None, warning)
+
+    def _sorted(
+        self, items: Iterable[Sourced], place: str | None
+    ) -> Iterator[tuple[Fields, int | None, DateOrder | None]]:
+        """The fields of one table's or file's records, each with its line and order of dates."""
+        dates: DateColumn[tuple[Fields, int | None]] = DateColumn()
+        order = self._options.date_order
+        for _, item in items:
+            if isinstance(item, Record):
+                fields = self._columns.sort(item)
+                written = fields.known.get("published")
+                if item.kind == "row" and _is_remark(fields):
+                    self.report.skip("rows that are totals or notes")
+                elif order or not dates.holds((fields, item.line), written, item.line):
+                    yield fields, item.line, order
+            elif isinstance(item, BadRecord):
+                self.refuse(place, item.line, item.cause)
+            else:
+                self.report.skip(item.reason)
+        for fields, line in dates.release():
+            # A table can be read again with --date-order; a feed's entry is offered once.
+            if not fields.plain and (cause := dates.objection(fields.known.get("published"))):
+                self.refuse(place, line, cause)
+            else:
+                yield fields, line, dates.order
 
     def _clean(
         self,
@@ -144,18 +160,21 @@ class Intake:
         source: str | None,
         place: str | None,
         order: DateOrder | None,
-    ) -> list[Entry]:
+    ) -> Entry | None:
         try:
             page, warning, written = self._cleaner.clean(fields, source, order)
         except InputError as error:
             self.refuse(place, line, str(error))
-            return []
+            return None
         if warning:
-            problem = Problem(place or "records", line, warning)
-            if len(self.report.warnings) < MAX_KEPT_PROBLEMS:
-                self.report.warnings.append(problem)
-            self._watcher.warning(problem)
-        return [Entry(page, line, written)]
+            self._warn(place, line, warning)
+        return Entry(page, line, written)
+
+    def _warn(self, place: str | None, line: int | None, warning: str) -> None:
+        problem = Problem(place or "records", line, warning)
+        if len(self.report.warnings) < MAX_KEPT_PROBLEMS:
+            self.report.warnings.append(problem)
+        self._watcher.warning(problem)
 
 
 def _is_remark(row: Fields) -> bool:

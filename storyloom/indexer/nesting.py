@@ -33,7 +33,8 @@ def _search(value: Object, columns: Columns, depth: int) -> list[Object]:
     inner = {
         name: held
         for name, held in value.items()
-        if isinstance(held, list | dict) and not OTHER_THING.search(name_key(name).removeprefix("search").removeprefix("feed"))
+        if isinstance(held, list | dict)
+        and not OTHER_THING.search(name_key(name).removeprefix("search").removeprefix("feed"))
     }
     if not inner or columns.has_body(value):
         return []
@@ -42,7 +43,11 @@ def _search(value: Object, columns: Columns, depth: int) -> list[Object]:
     if pages := _pages_among(wrapped, columns, depth):
         return pages
     keyed = [held for held in value.values() if isinstance(held, dict)]
-    if len(keyed) == len(value) > 1 and keyed[0].keys() == keyed[1].keys() and columns.is_page(keyed[0]):
+    if (
+        len(keyed) == len(value) > 1
+        and keyed[0].keys() == keyed[1].keys()
+        and columns.is_page(keyed[0])
+    ):
         return keyed
     return [] if columns.is_page(value) else _pages_among(inner.values(), columns, depth)
 
@@ -74,11 +79,15 @@ def _data_frame_rows(value: Object, columns: Columns) -> list[Object]:
     """The rows of a table that is written column by column, or as names and rows, as pandas does."""
     names, rows = value.get("columns"), value.get("data")
     if isinstance(names, list) and isinstance(rows, list):
-        return [dict(zip(map(str, names), row, strict=False)) for row in rows if isinstance(row, list)]
+        return [
+            dict(zip(map(str, names), row, strict=False)) for row in rows if isinstance(row, list)
+        ]
     first = next(iter(value.values()), None)
     if not (isinstance(first, dict) and first and all(map(str.isdecimal, first))):
         return []
-    if not all(isinstance(cells, dict) and cells.keys() == first.keys() for cells in value.values()):
+    if not all(
+        isinstance(cells, dict) and cells.keys() == first.keys() for cells in value.values()
+    ):
         return []
     table = [{name: cells[row] for name, cells in value.items()} for row in first]
     return table if columns.is_page(table[0]) else []

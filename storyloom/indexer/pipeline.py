@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from itertools import islice
 from typing import Any, NamedTuple, TypeAlias
 
@@ -143,7 +144,8 @@ def read_pages(
 ) -> tuple[list[Page], IndexReport]:
     """The first pages as `index` would read them, with the problems so far. Stores nothing."""
     intake = Intake(config, AnalysisPool((), 1), watcher or Watcher(), options or ReadOptions())
-    return [entry.page for entry in islice(intake.from_paths(names, readers), limit)], intake.report
+    with closing(intake.from_paths(names, readers)) as entries:
+        return [entry.page for entry in islice(entries, limit)], intake.report
 
 
 def _batches(entries: Iterable[Entry]) -> Iterator[list[Entry]]:

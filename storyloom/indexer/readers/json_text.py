@@ -7,8 +7,9 @@ from io import BufferedReader, TextIOWrapper
 from typing import Any
 
 from storyloom.indexer.columns import Columns
+from storyloom.indexer.nesting import once_mapped, records_in
 from storyloom.indexer.readers.feed import json_feed_records
-from storyloom.indexer.records import BadRecord, Item, Reading, Record
+from storyloom.indexer.records import BadRecord, Item, Reading, Record, Skipped
 from storyloom.indexer.streams import HEAD_BYTES, misdecoded, open_text
 
 MAX_VALUE_LENGTH = 64_000_000
@@ -18,24 +19,16 @@ _decoder = json.JSONDecoder(parse_constant=lambda _: None, strict=False)
 _SPANS_LINES = re.compile(r"\s*(?:\[|\{[^\r\n]*+(?<!\})(?<!\} )\s++[^{])")
 _BETWEEN_VALUES = re.compile(r"[\s,\[\]\ufeff]*")
 _TOO_LONG = f"one JSON value is over {MAX_VALUE_LENGTH:,} characters; use JSON Lines"
-_WRAPPERS = (
-    "articles",
-    "items",
-    "pages",
-    "data",
-    "results",
-    "records",
-    "docs",
-    "news",
-    "list",
-    "hits",
-)
 Value = tuple[Any, int]  # and its line
 
 
 def read_json(stream: BufferedReader, reading: Reading) -> Iterator[Item]:
-    text, head = open_text(stream, reading.options.encoding)
     columns = Columns(reading.options.columns)
+    return once_mapped(_items(stream, reading, columns), columns)
+
+
+def _items(stream: BufferedReader, reading: Reading, columns: Columns) -> Iterator[Item]:
+    text, head = open_text(stream, reading.options.encoding)
     for found in _values(text) if _SPANS_LINES.match(head) else _lines(text):
         if isinstance(found, BadRecord):
             yield found
@@ -45,21 +38,16 @@ def read_json(stream: BufferedReader, reading: Reading) -> Iterator[Item]:
             yield BadRecord('expected one JSON object a page, such as {"title": "…"}', line)
         elif "items" in value and "jsonfeed.org" in str(value.get("version")):
             yield from json_feed_records(value, reading.url)
-        elif inner := _wrapped(value, columns):
-            yield from (Record(fields, line) for fields in inner)
+        elif len(value) == 1 and _is_bulk_action(value):
+            yield Skipped("action lines of an Elasticsearch bulk file")
         else:
-            yield Record(value, line)
+            for fields in records_in(value, columns):
+                yield Record(fields, line)
 
 
-def _wrapped(value: dict[str, Any], columns: Columns) -> list[dict[str, Any]] | None:
-    if "title" in value or value.keys().isdisjoint(_WRAPPERS):
-        return None
-    if columns.match([name for name in value if value[name]], False).keys() & {"title", "text"}:
-        return None
-    for inner in map(value.get, _WRAPPERS):
-        if isinstance(inner, list) and inner and all(isinstance(item, dict) for item in inner):
-            return inner
-    return None
+def _is_bulk_action(value: dict[str, Any]) -> bool:
+    action = value.get("index", value.get("create"))
+    return isinstance(action, dict) and all(key.startswith("_") for key in action)
 
 
 def _lines(text: TextIOWrapper) -> Iterator[Value | BadRecord]:

@@ -10,6 +10,7 @@ from storyloom.indexer.records import BadRecord, Record
 
 HEADER_ROWS = 50  # the header is among this many first rows
 _MOST_COLUMNS = 16_384
+_CONTENT = {"title", "text"}
 Row = tuple[int, Sequence[Any]]  # its line, and its cells
 
 
@@ -21,13 +22,15 @@ class Header(NamedTuple):
 
 def find_header(rows: Iterable[Row], columns: Columns) -> Header | None:
     """The first of the rows that name most fields, with a title or a text among them."""
-    best = None
+    named, hinted = [], []
     for line, cells in rows:
         names = [str(cell).strip("\ufeff \t\n\xa0\u3000") for cell in cells[:_MOST_COLUMNS]]
-        fields = columns.match(names, is_table=True)
-        if fields.keys() & {"title", "text"} and (best is None or len(fields) > best.known):
-            best = Header(len(fields), line, names)
-    return best
+        if (fields := columns.match(names, is_table=True)).keys() & _CONTENT:
+            named.append(Header(len(fields), line, names))
+        # A single hint may be chance, as in the headline "Rovers win title".
+        elif not named and len(hints := columns.hinted(names)) > 1 and hints & _CONTENT:
+            hinted.append(Header(1, line, names))
+    return max(named or hinted, key=lambda header: header.known, default=None)
 
 
 def no_header(rows: Iterable[Row], columns: Columns) -> InputError:
