@@ -31,16 +31,22 @@ def leaves_of(fields: Mapping[str, Any], above: Path = ()) -> Leaves:
     found: Leaves = {}
     for name, value in fields.items():
         path = (*above, str(name))
-        if isinstance(value, list) and len(value) == 1:
-            value = value[0]  # noqa: PLW2901 - Solr and converted XML wrap every value
+        if isinstance(value, list) and len(value) == 1 and not isinstance(value[0], dict):
+            value = value[0]
         if isinstance(value, dict):
             found |= leaves_of(value, path) if len(path) < _DEEPEST else {}
         elif isinstance(value, list):
-            parts = [part.get("text") if isinstance(part, dict) else part for part in value]
+            parts = [_paragraph(part) for part in value]
             found[path] = [part for part in parts if isinstance(part, str)]
         else:
             found[path] = value
     return found
+
+
+def _paragraph(part: object) -> object:
+    if isinstance(part, dict) and part.keys().isdisjoint(("title", "headline", "id")):
+        return part.get("text")
+    return part
 
 
 def guess(field: str, leaves: Leaves, worst: int = NO_HINT) -> Guess | None:
@@ -61,7 +67,7 @@ def looks_like(field: str, value: object, grade: int = NO_HINT) -> bool:
     """The less a name says, the more the value must."""
     if field == "published":
         return _is_date(value, grade)
-    if field == "text" and isinstance(value, list):
+    if field == "text" and isinstance(value, list) and grade != NO_HINT:
         value = "\n".join(value)
     if not isinstance(value, str) or not (value := value.strip()):
         return False

@@ -3,7 +3,8 @@
 import re
 import zlib
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 from io import BufferedReader
 from itertools import groupby, repeat
@@ -29,14 +30,15 @@ from storyloom.indexer.records import (
 )
 from storyloom.indexer.report import MAX_KEPT_PROBLEMS, IndexReport, Problem, Watcher
 from storyloom.indexer.sources import Source, expand
-from storyloom.indexer.streams import decode
 from storyloom.model import Page
+from storyloom.runtime.encodings import decode
 from storyloom.runtime.workers import WorkerPool, read_ahead
 
 _DEFAULT_READER = "csv"  # the one format that cannot be recognised by its content
 _SNIFFED_BYTES = 4096
 _DEFERRED_BYTES = 4_000_000  # in each task that is sent to a worker
 _BYTES_PER_CHARACTER = 20  # parsing this much HTML costs about as much as analysing a character
+_READ_ERRORS = (OSError, EOFError, zlib.error, UnicodeError, InputError)
 _PAGE_MARKS = ("title", "text", "url")
 _NO_HEADLINE = re.compile(
     r"(?:(?:grand |sub-?)?totals?|sum|[合总總小共][计計]|汇总|`)?[`:：]*", re.I
@@ -66,7 +68,7 @@ class Intake:
             raise InputError(f"no format is named {wanted!r}; there are: {', '.join(readers)}")
         by_suffix = {suffix: reader for reader in readers.values() for suffix in reader.suffixes}
         for name in names:
-            sources, unreadable = expand(name, by_suffix)
+            sources, unreadable = expand(name, partial(_has_reader, by_suffix, readers))
             if not sources:
                 self.refuse(name, None, f"no file here ends in {', '.join(by_suffix)}")
             self._unread += sources
@@ -109,7 +111,8 @@ class Intake:
                 if not stream.peek():
                     yield Skipped("empty files")
                     return
-                reader = reader or _recognise(stream, readers)
+                claimant = None if self._options.format else _claimant(stream, readers)
+                reader = claimant or reader or _recognise(stream, readers)
                 yield from reader.read(stream, Reading(self._options, source.url))
         except Exception as error:
             yield _failure(error, f"reader `{reader.name}`" if reader else "reading")
@@ -192,6 +195,19 @@ def _as_record(fields: object, line: int) -> Record | BadRecord:
     return Record(fields, line) if isinstance(fields, Mapping) else BadRecord("not a mapping", line)
 
 
+def _claimant(stream: BufferedReader, readers: Mapping[str, Reader]) -> Reader | None:
+    head = stream.peek()
+    return next((each for each in readers.values() if each.claims and each.claims(head)), None)
+
+
+def _has_reader(suffixes: Collection[str], readers: Mapping[str, Reader], file: Source) -> bool:
+    if file.suffix in suffixes:
+        return True
+    with suppress(*_READ_ERRORS), file.open() as stream:
+        return _claimant(stream, readers) is not None
+    return False
+
+
 def _recognise(stream: BufferedReader, readers: Mapping[str, Reader]) -> Reader:
     start = decode(stream.peek()[:_SNIFFED_BYTES]).lstrip().lower()
     fitting = (each for each in readers.values() if each.recognises and each.recognises(start))
@@ -199,7 +215,7 @@ def _recognise(stream: BufferedReader, readers: Mapping[str, Reader]) -> Reader:
 
 
 def _failure(error: Exception, culprit: str) -> BadRecord:
-    if isinstance(error, OSError | EOFError | zlib.error | UnicodeError | InputError):
+    if isinstance(error, _READ_ERRORS):
         return BadRecord(f"cannot read it: {getattr(error, 'strerror', None) or error}")
     return BadRecord(f"{culprit} failed: {error!r}")
 
@@ -237,5 +253,5 @@ def _parse(chunk: list[tuple[str, Item]]) -> list[Sourced]:
             done = item.parse(item.content, *item.arguments) if isinstance(item, Deferred) else item
         except Exception as error:
             done = _failure(error, "parsing")
-        parsed.append((source, done))
+        parsed += zip(repeat(source), done if isinstance(done, list) else [done])
     return parsed

@@ -76,7 +76,7 @@ def _unwrapped(value: Object) -> Object:
 
 
 def _data_frame_rows(value: Object, columns: Columns) -> list[Object]:
-    """The rows of a table that is written column by column, or as names and rows, as pandas does."""
+    """The rows of a table as pandas writes it: column by column, or as names and rows."""
     names, rows = value.get("columns"), value.get("data")
     if isinstance(names, list) and isinstance(rows, list):
         return [

@@ -43,7 +43,7 @@ Outright: TypeAlias = Record | BadRecord | Skipped
 class Deferred(Struct):
     """Slow parsing, left to a worker process: `parse(content, *arguments)`. It is pickled."""
 
-    parse: Callable[..., Outright]
+    parse: Callable[..., Outright | list[Outright]]
     content: bytes
     arguments: tuple[Any, ...] = ()
 
@@ -80,9 +80,11 @@ class Reader(Struct):
     """Reads one format. `read` gets the decompressed bytes, and should stream them.
 
     `recognises` gets the start of an input whose name has no known suffix, in lower case.
+    `claims` gets up to the first megabyte of every input, and wins whatever the suffix is.
     """
 
     name: str
     suffixes: tuple[str, ...]
     read: Callable[[BufferedReader, Reading], Iterator[Item]]
     recognises: Callable[[str], object] | None = None
+    claims: Callable[[bytes], object] | None = None

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from io import BufferedReader
 from pathlib import Path, PurePosixPath
@@ -54,12 +54,12 @@ class Source:
             yield unpacked(self._raw)
 
 
-def expand(name: str, suffixes: Collection[str]) -> tuple[list[Source], int]:
+def expand(name: str, has_reader: Callable[[Source], bool]) -> tuple[list[Source], int]:
     """The sources that a name stands for, and how many files in a folder no reader takes."""
     if not os.path.isdir(name):  # noqa: PTH112
         return [Source(name)], 0
     files = [Source(str(path)) for path in _files(Path(name))]
-    readable = [source for source in files if source.suffix in suffixes or not source.is_file]
+    readable = [source for source in files if not source.is_file or has_reader(source)]
     return readable, len(files) - len(readable)
 
 

@@ -1,23 +1,18 @@
-"""Bytes with limits on them, and bytes as text."""
+"""Bytes with limits on them, and streams of bytes as text."""
 
 import gzip
 import io
-import re
 from typing import Any
 
 from storyloom.errors import InputError
+from storyloom.indexer.other_formats import refuse_other_format
+from storyloom.runtime.encodings import decode, encoding_of
 
 HEAD_BYTES = 1 << 20
 MAX_DOCUMENT_BYTES = 16_000_000
 # Text compresses about five to one. The ratio is checked only for output beyond the allowance.
 MAX_EXPANSION, _EXPANSION_ALLOWANCE = 200, 64_000_000
 _GZIP_MAGIC = b"\x1f\x8b"
-# Most other code pages fit any bytes, so with them here one damaged byte would garble a file.
-_ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("gb18030", "big5hkscs", "cp932", "cp949", "cp1252"),
-)
-_DECLARATION = re.compile(rb"""(?:<\?xml[^>]*encoding|charset) ?= ?["']?([\w-]+)""", re.IGNORECASE)
 
 
 class _Filled(io.RawIOBase):
@@ -72,33 +67,9 @@ def read_whole(stream: Any, most: int = MAX_DOCUMENT_BYTES) -> bytes:
     return bytes(content)
 
 
-def encoding_of(content: bytes, content_type: str = "") -> str:
-    """What the header or the content declares is one more candidate, since either may be wrong."""
-    import chardet
-    from chardet.registry import lookup_encoding
-
-    names = _DECLARATION.findall(content_type.encode(errors="ignore") + b" " + content[:4096])
-    declared = [known for name in names if (known := lookup_encoding(name.decode()))]
-    # The detector weighs only the first 16 KB that it is shown.
-    telling = b"\n".join([line for line in content.split(b"\n") if not line.isascii()])
-    name = chardet.detect(
-        telling or content[:4096],
-        include_encodings=(*_ENCODINGS, *declared),
-        no_match_encoding="utf-8",
-        compat_names=False,
-    )["encoding"]
-    return "utf-8" if name is None or name == "ascii" else name
-
-
-def decode(content: bytes, encoding: str | None = None, content_type: str = "") -> str:
-    return content.decode(encoding or encoding_of(content, content_type), "replace").lstrip(
-        "\ufeff"
-    )
-
-
 def open_text(stream: io.BufferedReader, encoding: str | None) -> tuple[io.TextIOWrapper, str]:
     """The stream as text, and a preview of its head. See `misdecoded` for bytes that do not fit."""
-    head = stream.peek()
+    refuse_other_format(head := stream.peek())
     encoding = encoding or encoding_of(head)
     return io.TextIOWrapper(stream, encoding, "surrogateescape"), decode(head, encoding)
 

@@ -6,10 +6,13 @@ from storyloom.plugins import Reader, hookimpl
 from storyloom.runtime.lazy import lazy
 
 
-def _reader(name: str, suffixes: str, function: str, start: str | None = None) -> Reader:
+def _reader(
+    name: str, suffixes: str, function: str, start: str | None = None, claim: bytes | None = None
+) -> Reader:
     module, _, function = f"storyloom.indexer.{function}".rpartition(".")
     recognises = re.compile(start, re.DOTALL).match if start else None
-    return Reader(name, tuple(suffixes.split()), lazy(module, function), recognises)
+    claims = re.compile(claim, re.DOTALL).match if claim else None
+    return Reader(name, tuple(suffixes.split()), lazy(module, function), recognises, claims)
 
 
 @hookimpl
@@ -21,6 +24,13 @@ def register_readers() -> list[Reader]:
         _reader("csv", ".csv", "readers.delimited.read_delimited"),
         _reader("tsv", ".tsv .tab", "readers.delimited.read_delimited"),
         _reader("xlsx", ".xlsx .xlsm .xls .ods", "readers.workbook.read_workbook", "pk\x03\x04"),
+        _reader("parquet", ".parquet", "readers.parquet.read_parquet", claim=rb"PAR1\x15"),
+        _reader(
+            "sitemap",
+            "",
+            "readers.xml_text.read_sitemap",
+            claim=rb"(?:\xef\xbb\xbf)?\s*%b<urlset\b" % prolog.encode(),
+        ),
         _reader("warc", ".warc", "readers.warc.read_warc", "warc/"),
         _reader(
             "feed",

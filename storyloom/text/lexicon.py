@@ -1,6 +1,7 @@
 """The user's dictionary and synonyms, on top of the bundled ones."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from functools import cache, cached_property
 from pathlib import Path
@@ -9,7 +10,8 @@ from typing import NamedTuple
 from storyloom.config import TextSettings
 from storyloom.errors import ConfigError
 from storyloom.model import EntityKind
-from storyloom.text.scripts import simplify
+from storyloom.runtime.encodings import decode
+from storyloom.text.scripts import UNSPACED_RUN, simplify
 from storyloom.text.tokens import phrase_tokens
 from storyloom.text.words import bundled_text, entries
 
@@ -21,8 +23,16 @@ ENTITY_TAGS: dict[str, EntityKind] = {
     "nt": "organisation",
     "nz": "other",
 }
-_DICTIONARY_LINE = re.compile(r"(.+?)(?:\s+(\d{1,9}))?(?:\s+([a-z]{1,4}))?")
-_SYNONYM_SEPARATOR = re.compile(r"[,，、;；/\t]")
+_KIND_TAGS = {"person": "nr", "place": "ns", "organisation": "nt", "organization": "nt"}
+_KIND_TAGS |= {"other": "nz", "人名": "nr", "地名": "ns", "机构": "nt"}
+_CAPITAL_TAGS = {"PER": "nr", "LOC": "ns", "GPE": "ns", "ORG": "nt"}
+_CAPITAL_TAGS |= {tag.upper(): tag for tag in ENTITY_TAGS}
+_CELL_SEPARATOR = re.compile(r"\s*[,，;；|\t]\s*")
+_FREQUENCY = re.compile(r"\d{1,9}(?:\.\d+)?")
+_TAG = re.compile(r"[a-z]{1,4}")
+_COMMENT = re.compile(r"\s(?:#|//).*")
+_SYNONYM_SEPARATOR = re.compile(r"(?<!\\)[,，、;；/|=\t]")
+_ARROW = re.compile("=>|->|→")
 
 
 class Word(NamedTuple):
@@ -42,7 +52,9 @@ class Lexicon:
 
     def _add_synonyms(self, text: str) -> None:
         for number, line in entries(text):
-            names = [simplify(name.strip()) for name in _SYNONYM_SEPARATOR.split(line)]
+            # In Solr's form, the usual name comes after an arrow.
+            cells = ",".join(reversed(_ARROW.split(_COMMENT.sub("", line))))
+            names = [simplify(_name(cell)) for cell in _SYNONYM_SEPARATOR.split(cells)]
             names = [name for name in names if phrase_tokens(name)]
             if len(names) < 2:
                 raise ConfigError(
@@ -67,11 +79,64 @@ class Lexicon:
     def words(self) -> dict[str, Word]:
         """Words to keep whole, with their tags. The user's entries win."""
         words = dict(_bundled_words())
-        for _, line in entries(self.user_dictionary):
-            if entry := _DICTIONARY_LINE.fullmatch(line):
-                word, frequency, tag = entry.groups()
-                words[simplify(word)] = Word((frequency and int(frequency)) or None, tag or "nz")
+        for number, line in entries(self.user_dictionary):
+            try:
+                word, entry = _dictionary_entry(_COMMENT.sub("", line))
+            except ValueError as error:
+                raise ConfigError(
+                    f"{self.settings.dictionary}, line {number}: "
+                    f"expected WORD [FREQUENCY] [TAG], but {error}"
+                ) from None
+            words[simplify(word)] = entry
         return words
+
+
+def _name(cell: str) -> str:
+    visible = "".join(each for each in cell if unicodedata.category(each) != "Cf")
+    return " ".join(visible.replace("\\", "").split()).strip('"')
+
+
+def _dictionary_entry(line: str) -> tuple[str, Word]:
+    """A frequency and a tag may follow the word in either order, after spaces or in cells."""
+    first, *cells = [cell for cell in _CELL_SEPARATOR.split(line) if cell] or [""]
+    # A comma may be the name's own, as in "Zorvex, Inc. nt".
+    in_cells = cells and _is_detail(_name(cells[-1]))
+    parts = [first, *cells] if in_cells else line.strip(",;").split()
+    parts, frequency, tag = [_name(part) for part in parts], None, None
+    word_is_latin = not (in_cells or UNSPACED_RUN.search(line))
+    while len(parts) > 1:
+        # Before a tag, a number is the frequency; before a frequency, it is part of the name.
+        if frequency is None and _FREQUENCY.fullmatch(parts[-1]):
+            frequency = int(float(parts.pop()))
+        elif tag is None and (
+            tag := _tag(parts[-1], names_only=frequency is not None and word_is_latin)
+        ):
+            parts.pop()
+        else:
+            break
+    word = (", " if in_cells else " ").join(parts)
+    if not phrase_tokens(word):
+        raise ValueError("it has no word")
+    if (
+        len(parts) > 1
+        and (in_cells or UNSPACED_RUN.fullmatch(parts[0]))
+        and (UNSPACED_RUN.search(word) or any(map(_is_detail, parts[1:])))
+    ):
+        raise ValueError(f"{parts[1]!r} is neither")
+    if UNSPACED_RUN.search(word) and re.search("[,，;；|]", word):
+        raise ValueError("it has several words; give each a line")
+    return word, Word(frequency or None, tag or "nz")
+
+
+def _is_detail(cell: str) -> bool:
+    return bool(_FREQUENCY.fullmatch(cell) or _tag(cell))
+
+
+def _tag(written: str, names_only: bool = False) -> str | None:
+    if names_only and written not in ENTITY_TAGS:  # "Bank of 1900" has no tag
+        return None
+    named = _KIND_TAGS.get(written) or _CAPITAL_TAGS.get(written)
+    return named or (written if _TAG.fullmatch(written) else None)
 
 
 def _bundled_words() -> Iterator[tuple[str, Word]]:
@@ -82,9 +147,9 @@ def _bundled_words() -> Iterator[tuple[str, Word]]:
 
 def _read(path: str, setting: str) -> str:
     try:
-        return Path(path).read_text("utf-8-sig") if path else ""
-    except (OSError, UnicodeError) as error:
-        raise ConfigError(f"`{setting}`: cannot read {path} as UTF-8 text: {error}") from None
+        return decode(Path(path).read_bytes()) if path else ""
+    except OSError as error:
+        raise ConfigError(f"`{setting}`: cannot read {path}: {error}") from None
 
 
 @cache

@@ -9,10 +9,12 @@ from storyloom.config import Config
 from storyloom.indexer.pipeline import read_pages
 from storyloom.indexer.records import ReadOptions
 from storyloom.indexer.urls import url_id
-from storyloom.plugins.readers import register_readers
+from storyloom.plugins import press_archives, readers
 
 CASES = Path(__file__).parents[1] / "data/cases"
-READERS = {reader.name: reader for reader in register_readers()}
+READERS = {
+    each.name: each for plugin in (readers, press_archives) for each in plugin.register_readers()
+}
 TITLE, TEXT = "Ferry strike halts harbour", "Crews walked out at dawn over pay."
 URL, DAY, TIME = "https://a.example/n/1", "2021-03-24", "2021-03-24T10:15:00+00:00"
 PAGE = {"title": TITLE, "text": TEXT, "url": URL, "published": TIME}
@@ -44,6 +46,8 @@ def values(pages, names=PAGE):
         ("export-eventregistry/er.jsonl", {"lang": "en", "published": f"{DAY}T09:45:00+00:00"}),
         ("export-gdelt-undated/gdelt.json", {"published": TIME}),
         ("export-newsapi-null-content/empty-content.json", PAGE),
+        ("export-news-sitemap/sitemap.xml", PAGE | {"text": "", "published": DAY}),
+        ("export-parquet/news.parquet", {"title": TITLE}),
         ("export-nyt/nyt.json", PAGE),
         ("export-nyt/nyt.jsonl", PAGE),
         ("export-wordpress-drafts/wp.xml", {"title": TITLE}),
@@ -79,8 +83,8 @@ LAYOUTS = {
         "created_utc": 1616580900.0}}]}},
     "titled list": {"title": "My export", "description": "All of it.", "articles": [PAGE]},
     "with related": PAGE | {"items": [{"title": "Another"}], "related": [{"title": "More"}]},
-    "other things": {"source": {"title": "Post", "url": f"{URL}/about"}, "image": {"url": f"{URL}/p"},
-        "doc": PAGE},
+    "other things": {"source": {"title": "Post", "url": f"{URL}/about"},
+        "image": {"url": f"{URL}/p"}, "doc": PAGE},
     "by value": {"title": TITLE, "text": TEXT, "a": URL, "b": TIME},
     "paragraphs": PAGE | {"text": None, "body": [{"type": "p", "text": TEXT}, {"type": "img"}]},
     "pandas": {name: {"0": value} for name, value in PAGE.items()},
@@ -124,3 +128,27 @@ def test_a_field_that_most_pages_lack_is_reported_with_the_likely_column():
     assert "5 of 5 pages have no date" in warning.cause
     assert "--map published=crawled_at" in warning.cause
     assert read(path, published="")[1].warnings == []
+
+
+@pytest.mark.parametrize(
+    ("content", "name"),
+    [(b"%PDF-1.7\n", "PDF"), (b"{\\rtf1\\ansi}", "RTF"), (b"SQLite format 3\0", "SQLite"),
+     (b"\x28\xb5\x2f\xfd\0", "Zstandard"), (b'<?xml version="1.0"?><opml/>', "OPML"),
+     (b"<urlset><url><loc>x</loc></url></urlset>", "sitemap"), (b"PAR1\x15\0", "Parquet")],
+)  # fmt: skip
+def test_another_format_is_refused_by_its_name(content, name):
+    for suffix in ("", ".csv", ".json", ".xml", ".html"):
+        Path(f"news{suffix}").write_bytes(content)
+        pages, report = read(f"news{suffix}")
+        assert not pages
+        assert name in report.problems[0].cause
+
+
+@pytest.mark.parametrize(
+    "form",
+    ["<article><h2>{0}</h2><p>{1}</p></article>", "<html><title>{0}</title><p>{1}</p></html>\n"],
+)
+def test_a_file_of_many_articles_gives_many_pages(form):
+    expected = [{"title": f"{TITLE} {n}", "text": " ".join([TEXT] * n)} for n in (5, 6)]
+    path = written("".join(form.format(*page.values()) for page in expected), "news.html")
+    assert values(read(path)[0], ("title", "text")) == expected

@@ -40,7 +40,7 @@ def test_bad_records_are_named_and_good_ones_kept(cli, tmp_path):
         '{"title": "台风登陆，多地停课'.encode() + b'\xff"}',
         b"[" * 100_000,
         b'{"title": "x", "deep": ' + b"[" * 40 + b"]" * 40 + b"}",
-        b'{"title": {"en": "x"}}',
+        b'{"title": {"a": 1}}',
         b'{"title": "last \\ud83d", "rank": NaN}',
     ]
     (tmp_path / "news.jsonl").write_bytes(b"\n".join(lines))
@@ -63,6 +63,7 @@ def test_bad_records_are_named_and_good_ones_kept(cli, tmp_path):
     rows = [json.loads(line) for line in cli("export", "pages").stdout.splitlines()]
     assert [(row["title"], row["meta"]) for row in rows] == [
         ("first", {}),
+        ("x", {"published_as_written": "someday"}),
         ("last \ufffd", {"rank": None}),
     ]
 

@@ -182,14 +182,14 @@ def test_a_date_far_ahead_is_reported_and_left_off():
     pages, report = read(dated("2921-03-24", tomorrow))
     assert [page.published for page in pages] == [None, tomorrow]
     assert pages[0].meta == {"published_as_written": "2921-03-24"}
-    assert ([warning.line for warning in report.warnings], report.failed) == ([2], 0)
+    assert ([warning.line for warning in report.warnings], report.failed) == ([2, None], 0)
 
 
 def test_every_sheet_is_read_and_named_in_problems():
     book = workbook(a=[["title"], [2021]], b=[[], [], [None, "title", "date"], [None, "x", "soon"]])
     pages, report = read(book, "b.xlsx")
-    assert [page.title for page in pages] == ["2021"]
-    assert str(report.problems[0]).startswith("b.xlsx, sheet b, line 4: `published`")
+    assert [page.title for page in pages] == ["2021", "x"]
+    assert str(report.warnings[2]).startswith("b.xlsx, sheet b, line 4: `published`")
     assert not causes(book, "b.xlsx", sheet="a")
     assert "not a sound workbook" in causes(book[:-99], "b.xlsx")[0][1]
 

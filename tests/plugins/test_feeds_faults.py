@@ -22,7 +22,7 @@ def follow(open_loom, site):
     )
 
     def follow(*polls, full_text=False):
-        if isinstance(polls[0], str):
+        if isinstance(polls[0], str) and "<" not in polls[0]:
             folder = CASES / f"feed-{polls[0]}"
             site.routes |= {f"/{page.name}": page.read_bytes() for page in folder.glob("*.html")}
             polls = [path.read_bytes() for path in sorted(folder.glob("poll*.xml"))]

@@ -29,4 +29,6 @@ def bundled_articles(markup: str) -> list[str]:
     # Teasers beside one article have lesser headings, or little of the page's text.
     are_peers = len(found) > 1 and len({level for _, level, _ in found}) == 1
     fill_it = sum(size for *_, size in found) >= _LEAST_SHARE * weight(document.text(strip=True))
-    return [html.replace(f"<{level}", "<h1", 1) for html, level, _ in found if are_peers and fill_it]
+    return [
+        html.replace(f"<{level}", "<h1", 1) for html, level, _ in found if are_peers and fill_it
+    ]

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from storyloom.errors import InputError
 from storyloom.indexer.html.body import find_body
+from storyloom.indexer.html.bundles import bundled_articles
 from storyloom.indexer.html.headline import find_headline
 from storyloom.indexer.html.metadata import Metadata
 from storyloom.indexer.html.published import find_published
@@ -21,9 +22,11 @@ from storyloom.indexer.html.tree import (
     remove_unseen,
     weight,
 )
+from storyloom.indexer.other_formats import refuse_other_format
 from storyloom.indexer.records import BadRecord, Deferred, Item, Outright, Reading, Record, Skipped
-from storyloom.indexer.streams import decode, read_whole
+from storyloom.indexer.streams import read_whole
 from storyloom.indexer.urls import is_web_url, web_link
+from storyloom.runtime.encodings import decode
 
 _SAVED_FROM = re.compile(r"<!--\s*(?:saved from url=\(\d+\)|Page saved with \w+\s+url: )(\S+)")
 _FRONT_PATH = re.compile(r"/*(?:(?:index|default|home)\.\w+)?")
@@ -45,11 +48,22 @@ class BotCheckError(InputError):
 
 
 def read_html(stream: BufferedReader, reading: Reading) -> Iterator[Item]:
+    refuse_other_format(stream.peek())
     yield Deferred(read_page, read_whole(stream), (reading.url, reading.options.encoding))
 
 
-def read_page(content: bytes, url: str | None, encoding: str | None = None) -> Outright:
-    fields, _ = extract(decode(content, encoding), url)
+def read_page(content: bytes, url: str | None, encoding: str | None = None) -> list[Outright]:
+    markup = decode(content, encoding)
+    if articles := bundled_articles(markup):
+        return [_record(article, None) for article in articles]  # one URL would give them one id
+    return [_record(markup, url)]
+
+
+def _record(markup: str, url: str | None) -> Outright:
+    try:
+        fields, _ = extract(markup, url)
+    except BotCheckError as error:
+        return BadRecord(str(error))
     if not (fields["title"] or fields["text"]):
         return Skipped("web pages with no text")
     return Record(fields, kind="page")

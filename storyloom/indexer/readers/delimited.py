@@ -22,8 +22,8 @@ def read_delimited(stream: BufferedReader, reading: Reading) -> Iterator[Item]:
     text, head = open_text(stream, reading.options.encoding)
     if not head.strip():
         return
-    if head.startswith(("PK\x03\x04", "%PDF")) or "\0\0\0" in head[:1000]:
-        raise InputError("it is not text; if it is a workbook, give --format xlsx")
+    if "\0\0\0" in head[:1000]:
+        raise InputError("it is not text, nor any other format that is known")
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_LENGTH))
     columns = Columns(reading.options.columns)
     previews = {separator: _preview(head, separator) for separator in _SEPARATORS}

@@ -11,9 +11,11 @@ from storyloom.errors import InputError
 from storyloom.indexer.dates import credible_time, read_published
 from storyloom.indexer.entries import FeedEntry, identify
 from storyloom.indexer.markup import without_entities, without_markup
+from storyloom.indexer.other_formats import refuse_other_format
 from storyloom.indexer.records import BadRecord, Item, Reading, Skipped
-from storyloom.indexer.streams import decode, read_whole
+from storyloom.indexer.streams import read_whole
 from storyloom.indexer.urls import is_web_url, web_link
+from storyloom.runtime.encodings import decode
 from storyloom.text.sites import host_of
 
 _ENTITY_DEFINITION = re.compile(r"<!ENTITY[^>]*>?")
@@ -36,6 +38,7 @@ class NotAFeedError(InputError):
 
 
 def read_feed(stream: BufferedReader, reading: Reading) -> Iterator[Item]:
+    refuse_other_format(stream.peek())
     feed = parse_feed(decode(read_whole(stream), reading.options.encoding), reading.url)
     yield from _records(feed.entries)
     yield from [Skipped("drafts, attachments and other items that are no posts")] * feed.unpublished

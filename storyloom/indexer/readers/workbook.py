@@ -13,6 +13,7 @@ from typing import Any, cast
 
 from storyloom.errors import InputError
 from storyloom.indexer.columns import Columns, listed
+from storyloom.indexer.other_formats import refuse_other_format
 from storyloom.indexer.readers import workbook_process
 from storyloom.indexer.readers.table import HEADER_ROWS, Row, find_header, no_header, table_records
 from storyloom.indexer.records import Item, Reading, Skipped
@@ -50,9 +51,12 @@ def _unpacked_size(content: bytes) -> int:
     if not content.startswith(b"PK"):
         return len(content)
     try:
-        size = sum(member.file_size for member in zipfile.ZipFile(BytesIO(content)).infolist())
+        members = zipfile.ZipFile(BytesIO(content)).infolist()
     except zipfile.BadZipFile as error:
         raise InputError(workbook_process.unsound(error)) from None
+    if not any(member.filename.startswith(("xl/", "content.xml")) for member in members):
+        refuse_other_format(content)
+    size = sum(member.file_size for member in members)
     check_expansion(len(content), size)
     if size > MAX_UNPACKED_BYTES:
         raise InputError(f"it unpacks to over {MAX_UNPACKED_BYTES // 10**6:,} MB; use CSV")

@@ -6,7 +6,8 @@ from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from storyloom.errors import InputError
 from storyloom.indexer.records import Item, Reading, Record, Skipped
-from storyloom.indexer.streams import decode, read_whole
+from storyloom.indexer.streams import read_whole
+from storyloom.runtime.encodings import decode
 
 _MAX_SITEMAP_BYTES = 53_000_000  # the protocol allows 50 MiB
 _SITEMAP_FIELDS = {

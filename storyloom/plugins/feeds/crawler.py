@@ -13,9 +13,10 @@ from urllib3 import BaseHTTPResponse
 from storyloom.errors import InputError
 from storyloom.indexer.fetch_errors import FetchError, ForbiddenError
 from storyloom.indexer.fetching import USER_AGENT, Fetcher
-from storyloom.indexer.streams import decode, read_whole, unpacked
+from storyloom.indexer.streams import read_whole, unpacked
 from storyloom.indexer.urls import origin_of
 from storyloom.plugins.feeds.subscriptions import FeedsSettings
+from storyloom.runtime.encodings import decode
 from storyloom.text.sites import host_of
 
 _ROBOTS_BYTES = 512_000  # RFC 9309 asks for at least 500 KiB to be read

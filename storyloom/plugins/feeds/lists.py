@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from storyloom.errors import InputError
 from storyloom.indexer.sources import Source
-from storyloom.indexer.streams import decode, read_whole
+from storyloom.indexer.streams import read_whole
+from storyloom.runtime.encodings import decode
 
 _BARE_AMPERSAND = re.compile(r"&(?!#?\w+;)")  # unescaped, &region=1 would become ®ion=1
 

@@ -8,8 +8,9 @@ from xml.etree.ElementTree import Element as XmlElement
 
 from storyloom.indexer.html.tree import Element, lines_of, one_line, parse
 from storyloom.indexer.readers.xml_text import parse_xml
-from storyloom.indexer.streams import decode, read_whole
+from storyloom.indexer.streams import read_whole
 from storyloom.plugins import InputError, Reading, Record
+from storyloom.runtime.encodings import decode
 
 _MAX_BYTES = 64_000_000
 _XML_FIELDS = {"id": "accessionNo", "title": "headline", "site": "sourceName"}

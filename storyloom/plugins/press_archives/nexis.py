@@ -7,13 +7,16 @@ from io import BufferedReader, BytesIO
 from typing import Any
 
 from storyloom.indexer.readers.xml_text import parse_xml
-from storyloom.indexer.streams import HEAD_BYTES, decode, read_whole
+from storyloom.indexer.streams import HEAD_BYTES, read_whole
 from storyloom.plugins import InputError, Reading, Record
+from storyloom.runtime.encodings import decode
 
 _MAX_BYTES = 200_000_000
 _COUNTER = r"(?:\d+ of \d+ DOCUMENTS?|Dokument \d+ von \d+|Document \d+ de \d+)"
 _HAS_COUNTER = re.compile(rf"[\n>] *{_COUNTER} *[\r\n<]".encode())
 _NEXT_DOCUMENT = re.compile(rf"^ *{_COUNTER} *$", re.MULTILINE)
+# A table or JSON may quote a download.
+_STARTS_AS_DATA = re.compile(rb'[^<\n]*[\[{,;"\t]')
 _END = "End of Document"
 _BODY = ("Body", "Textkörper", "Corps")
 _LABELLED = re.compile(r"([A-ZÄÖÜ][\w-]{2,20}): *(.*)")
@@ -26,8 +29,7 @@ _DATE_LINE = re.compile(r"(?:\w+,? )?(?:\w+ \d\d?,|\d\d?\.? \w+) (?:19|20)\d\d\b
 
 def is_nexis(head: bytes) -> bool:
     if not head.startswith(b"PK"):
-        # Data that quotes a download has the same words, but starts with its own syntax.
-        return bool(_HAS_COUNTER.search(head)) and not re.match(rb'[^\n]*[{,"\t]', head)
+        return not _STARTS_AS_DATA.match(head) and bool(_HAS_COUNTER.search(head))
     if b"word/" not in head:
         return False
     try:
@@ -39,7 +41,9 @@ def is_nexis(head: bytes) -> bool:
 def read_nexis(stream: BufferedReader, reading: Reading) -> Iterator[Record]:
     content = read_whole(stream, _MAX_BYTES)
     if content.startswith(b"PK"):
-        documents = [part.split("\n") for part in "\n".join(_word_paragraphs(content)).split(_END)[:-1]]
+        documents = [
+            part.split("\n") for part in "\n".join(_word_paragraphs(content)).split(_END)[:-1]
+        ]
         articles = [_from_word([line for line in lines if line]) for lines in documents]
     else:
         parts = _NEXT_DOCUMENT.split(_plain_text(decode(content, reading.options.encoding)))[1:]
@@ -51,13 +55,16 @@ def read_nexis(stream: BufferedReader, reading: Reading) -> Iterator[Record]:
 
 def _word_paragraphs(content: bytes) -> list[str]:
     try:
-        markup = read_whole(zipfile.ZipFile(BytesIO(content)).open("word/document.xml"), _MAX_BYTES)
+        with zipfile.ZipFile(BytesIO(content)).open("word/document.xml") as member:
+            markup = read_whole(member, _MAX_BYTES)
     except (zipfile.BadZipFile, KeyError) as error:
         raise InputError(f"it is not a sound Word document: {error}") from None
     return [
         " ".join(
             "".join(
-                (each.text or "") if each.tag.endswith("}t") else " " * each.tag.endswith(("}br", "}tab"))
+                (each.text or "")
+                if each.tag.endswith("}t")
+                else " " * each.tag.endswith(("}br", "}tab"))
                 for each in paragraph.iter()
             ).split()
         )
@@ -96,7 +103,9 @@ def _from_text(document: str) -> dict[str, Any]:
 
 def _rest(labelled: list[str], body: list[str]) -> dict[str, str]:
     ends = (
-        n for n, line in enumerate(body) if line in ("Classification", "Graphic") or _label(line) in _FOOT_LABELS
+        n
+        for n, line in enumerate(body)
+        if line in ("Classification", "Graphic") or _label(line) in _FOOT_LABELS
     )
     end = next(ends, len(body))
     found = {
