@@ -27,7 +27,7 @@ _KIND_TAGS = {"person": "nr", "place": "ns", "organisation": "nt", "organization
 _KIND_TAGS |= {"other": "nz", "人名": "nr", "地名": "ns", "机构": "nt"}
 _CAPITAL_TAGS = {"PER": "nr", "LOC": "ns", "GPE": "ns", "ORG": "nt"}
 _CAPITAL_TAGS |= {tag.upper(): tag for tag in ENTITY_TAGS}
-_CELL_SEPARATOR = re.compile(r"\s*[,，;；|\t]\s*")
+_CELL_SEPARATOR = re.compile(r"\s*(?:[,，;；|\t]|/(?=n[a-z]{0,3}$))\s*")
 _FREQUENCY = re.compile(r"\d{1,9}(?:\.\d+)?")
 _TAG = re.compile(r"[a-z]{1,4}")
 _COMMENT = re.compile(r"\s(?:#|//).*")
@@ -89,6 +89,13 @@ class Lexicon:
                 ) from None
             words[simplify(word)] = entry
         return words
+
+    @cached_property
+    def unsegmented(self) -> re.Pattern[str] | None:
+        """Matches the Chinese entries with a mark or a space, where the segmenter always cuts."""
+        marked = [word for word in self.words if UNSPACED_RUN.search(word) and not word.isalnum()]
+        choices = "|".join(map(re.escape, sorted(marked, key=len, reverse=True)))
+        return re.compile(choices) if marked else None
 
 
 def _name(cell: str) -> str:

@@ -70,6 +70,14 @@ def test_a_body_in_several_wrappers_is_whole():
     assert len(page.text.splitlines()) == 12
 
 
+def test_a_short_body_gets_a_second_opinion():
+    rest = "".join(f'<p class="subscriber-only">Day {n} came. {TEXT} {TEXT}</p>' for n in range(9))
+    head = f'<title>{TITLE}</title><meta property="og:type" content="article">'
+    markup = f"<html><head>{head}</head><body><article><p>{TEXT} It rained.</p>{rest}</article>"
+    [page], _ = read(written(markup, "news.html"))
+    assert len(page.text.splitlines()) == 10
+
+
 LAYOUTS = {
     "guardian": {"response": {"results": [{"webTitle": TITLE, "apiUrl": f"{URL}/api", "webUrl": URL,
         "webPublicationDate": TIME, "fields": {"trailText": "A short line.", "bodyText": TEXT}}]}},

@@ -37,7 +37,7 @@ _NEVER_THE_ARTICLE = re.compile(
 )
 _CONTENT_NAME = re.compile(r"article|body|content|text|story|paragraph|entry", re.IGNORECASE)
 _SENTENCE_MARK = re.compile(r"[.,!?。，！？；]")
-_SHORTEST_PROSE = 40
+_SHORTEST_PROSE, _SHORT_BODY = 40, 400
 # An element is credited with this much of the prose one, two, ... levels below it.
 _SHARES = (1.0, 0.75, 0.5, 0.3, 0.15)
 _MOST_BLOCKS = 10_000
@@ -63,6 +63,23 @@ def find_body(document: Element, headline: str) -> str:
         remove([block for block in blocks[:_MOST_BLOCKS] if _is_links(block)])
         lines += lines_of(container)
     return "\n".join(_trimmed(lines, headline))
+
+
+def second_opinion(markup: str, headline: str, text: str) -> str:
+    """Trafilatura's text, if ours is a small part of it. It is slower, and less exact."""
+    if weight(text) >= _SHORT_BODY:
+        return text
+    import trafilatura
+
+    found = trafilatura.extract(
+        markup, fast=True, favor_precision=True, include_comments=False, include_tables=False
+    )
+    lines = _trimmed(
+        [one_line(line) for line in (found or "").split("\n") if line.strip()], headline
+    )
+    has_ours = not _prose_weight(text) or bare(text)[:_SHORTEST_PROSE] in bare(found or "")
+    is_fuller = sum(map(_prose_weight, lines)) > 3 * max(weight(text), _SHORTEST_PROSE)
+    return "\n".join(lines) if has_ours and is_fuller else text
 
 
 def _paragraphs(root: Element) -> Iterator[_Prose]:
@@ -153,14 +170,16 @@ def _cousins(best: Element, candidates: dict[int, Element]) -> list[Element]:
     """Or in elements that are wrapped in the same way, whatever the wrappers are called."""
     wrappers = _surroundings(best)
     around, kinds = wrappers[-1], [(each.tag, _first_class(each)) for each in wrappers]
-    names = " ".join(name for _, name in kinds[:-1])
-    if not names.strip() or not (around.tag == "article" or _CONTENT_NAME.search(names)):
+    if around.tag != "article" and not (
+        kinds[0][1] and _CONTENT_NAME.search(" ".join(name for _, name in kinds))
+    ):
         return [best]
     return [
         each
         for each in around.css("div, section")
         if each.mem_id in candidates
         and [(e.tag, _first_class(e)) for e in islice(lineage(each), len(kinds))] == kinds
+        and attribute(each, "class") == attribute(best, "class")
         and _article_around(each) == _article_around(best)
     ] or [best]
 

@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from storyloom.errors import InputError
-from storyloom.indexer.html.body import find_body
+from storyloom.indexer.html.body import find_body, second_opinion
 from storyloom.indexer.html.bundles import bundled_articles
 from storyloom.indexer.html.headline import find_headline
 from storyloom.indexer.html.metadata import Metadata
@@ -104,6 +104,8 @@ def extract(markup: str, url: str | None) -> tuple[dict[str, Any], bool]:
     }
     is_marked = metadata.declares_article or bool(published and _is_printed(headline, lines()))
     text = find_body(document, headline)
+    if is_marked:
+        text = second_opinion(markup, headline, text)
     if (
         not is_marked
         and weight(text) < _LONGEST_BOT_CHECK
