@@ -35,6 +35,7 @@ class NameFinder:
             lambda written: lexicon.usual_names.get((name := simplify(written)).lower(), name)
         )
         self._is_name, self._is_chinese_name = Memo(english.can_be_name), Memo(chinese.can_be_name)
+        self._unsegmented = lexicon.unsegmented
         self._chinese_entries = {
             word: ENTITY_TAGS.get(entry.tag)
             for word, entry in lexicon.words.items()
@@ -59,6 +60,8 @@ class NameFinder:
                 end += len(word)
                 if word in entries:
                     listed.append((end - len(word), end, entries[word]))
+            for match in self._unsegmented.finditer(text) if self._unsegmented else ():
+                listed.append((*match.span(), entries[match[0]]))
             names[text] = overridden(_accepted(text, spans, self._is_chinese_name), listed)
         return names
 
