@@ -1,9 +1,14 @@
 """The route and the web page of one entity."""
 
+from typing import Annotated
+
 from flask import Blueprint, render_template
+from msgspec import Meta
 
 from storyloom.plugins import PluginHost, parameters, typed
 from storyloom.plugins.entities.profile import EntityProfile, EntityRequest, entity_profile
+
+Name = Annotated[str, Meta(description="Any of the entity's names.")]
 
 
 def entity_api(loom: PluginHost) -> Blueprint:
@@ -11,7 +16,7 @@ def entity_api(loom: PluginHost) -> Blueprint:
 
     @routes.get("/entities/<id:name>")
     @typed()
-    def entity(name: str, query: EntityRequest) -> EntityProfile:
+    def entity(name: Name, query: EntityRequest) -> EntityProfile:
         """One entity: its coverage over time, main stories, the names seen with it, and sites.
 
         Any of its names leads to it.

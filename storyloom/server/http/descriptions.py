@@ -39,6 +39,7 @@ PARAMETERS = {
     "size": "How many results.",
     "hits": "How many pages to show of each group.",
     "facets": "Count the top 20 sites and entities of all matches.",
+    "across": "Include the pages that the query's `translation` finds.",
     "fold": "Show one page of each set of reprints.",
     "month": "Only this month, as 2021-03.",
     "day": "For a story, only this day. For trending, the last day; by default the newest page's.",
