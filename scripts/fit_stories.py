@@ -1,12 +1,10 @@
 """Refit the default algorithm's weights on the labelled story sets.
 
-python -m scripts.fit_stories            writes storyloom/plugins/stories/weights.json
+python -m scripts.fit_stories            writes storyloom/algorithms/stories/weights.json
 python -m scripts.fit_stories --check    scores each set by models that never saw it
 """
 
 import argparse
-import random
-import zlib
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date
 from itertools import groupby
@@ -28,15 +26,18 @@ from storyloom.algorithms.stories.learned import Model, Network, link_pages, mer
 from storyloom.algorithms.stories.pair_features import PairFeatures
 from storyloom.config import Config
 
+LABELLED_SETS = (*(f"stories/{name}" for name in STORY_SETS), "other/en-large")
 HIDDEN_UNITS = 12
+# About so many examples are kept of a whole set: of its pages, and of its groups in each round.
+PAGE_EXAMPLES, GROUP_EXAMPLES = 8000, 1000
 # Penalties on the hidden layers. Less fits these sets better and other sources worse.
-PAGE_PENALTY, GROUP_PENALTY = 1.3e-3, 1.3e-3
+PAGE_PENALTY, GROUP_PENALTY = 3e-3, 3e-4
 # In log odds. A wrong merge costs more than a missed one, which a later round can still make.
-CAUTION = 0.2
+CAUTION = 0.3
 VARIANT_WEIGHT, STREAM_WEIGHT = 0.25, 0.5
-HANDFULS, HANDFUL_WEIGHT = 40, 0.25 / 40
+HANDFULS, HANDFUL_WEIGHT = 20, 0.25 / 20
 # Inside the year, a page this far from the labelled days is taken to be of another story.
-FAR_DAYS, STREAM_DAYS = 5, 45
+FAR_DAYS, STREAM_DAYS = 5, 12
 UNKNOWN = -1
 
 
@@ -49,7 +50,6 @@ class Sample(NamedTuple):
     pages: PairFeatures
     stories: Indices
     labelled: Any  # False for the stream's pages around the labelled ones
-    half: Indices
 
 
 class Examples(NamedTuple):
@@ -58,47 +58,51 @@ class Examples(NamedTuple):
     weights: Floats
 
 
-def variants(bench: Bench, name: str) -> Iterator[tuple[str, float, list[Row]]]:
-    """The set as it is, and as other users' pages might be, so that one setting serves them all."""
-    pages = bench.pages(f"stories/{name}")
-    yield "plain", 1, pages
+def analysed(bench: Bench, pages: list[Row]) -> Corpus:
+    with Storyloom(bench.folder(), Config()) as loom:
+        loom.add(pages)
+        return Corpus(loom.store.scan())
+
+
+def forms(bench: Bench, name: str) -> Iterator[tuple[str, list[Row]]]:
+    """The set as it is, and with the less or more text that other users have."""
+    pages = bench.pages(name)
+    yield "plain", pages
     if any(page.get("text") for page in pages):
-        length = 150 if name.startswith("zh") else 300
-        yield (
-            "headlines",
-            VARIANT_WEIGHT,
-            [page | {"text": ""} for page in pages if page.get("title")],
-        )
-        yield (
-            "snippets",
-            VARIANT_WEIGHT,
-            [page | {"text": page.get("text", "")[:length]} for page in pages],
-        )
-    if any(page.get("published") for page in pages):
-        yield "undated", VARIANT_WEIGHT, [page | {"published": None} for page in pages]
-    yield "thin", VARIANT_WEIGHT, random.Random(0).sample(pages, len(pages) // 4)
-    if name == "zh-stream":
+        length = 150 if "/zh-" in name else 300
+        yield "headlines", [page | {"text": ""} for page in pages if page.get("title")]
+        yield "snippets", [page | {"text": page.get("text", "")[:length]} for page in pages]
+    if name == "stories/zh-stream":
         day = date.fromisoformat(pages[0]["published"][:10])
-        year = bench.pages("speed/zh-year")
         near = [
             page
-            for page in year
-            if abs(date.fromisoformat(page["published"][:10]) - day).days < STREAM_DAYS
+            for page in bench.pages("speed/zh-year")
+            if -STREAM_DAYS <= (date.fromisoformat(page["published"][:10]) - day).days < STREAM_DAYS
         ]
-        yield "in its stream", STREAM_WEIGHT, near + pages
+        yield "in its stream", near + pages
+
+
+def samples_of(name: str, form: str, corpus: Corpus, gold: dict[str, str]) -> Iterator[Sample]:
+    """A plain set is also taken undated and in parts, so that one setting serves them all."""
+    weight = {"plain": 1, "in its stream": STREAM_WEIGHT}.get(form, VARIANT_WEIGHT)
+    yield as_sample(corpus, gold, name, form, weight)
+    if form != "plain":
+        return
+    if np.isnan(corpus.days).mean() < 0.5:
+        undated = corpus.part(np.arange(len(corpus)))
+        undated.days = np.full(len(corpus), np.nan)
+        yield as_sample(undated, gold, name, "undated", VARIANT_WEIGHT)
+    for variant, share in (("half", 2), ("quarter", 4)):
+        rows = np.random.default_rng(share).permutation(len(corpus))[: len(corpus) // share]
+        yield as_sample(corpus.part(np.sort(rows)), gold, name, variant, VARIANT_WEIGHT)
+    for rows in handfuls(corpus):
+        yield as_sample(corpus.part(rows), gold, name, "handfuls", HANDFUL_WEIGHT)
 
 
 def load_samples(bench: Bench) -> Iterator[Sample]:
-    for name in STORY_SETS:
-        gold = bench.gold(f"stories/{name}")
-        for variant, weight, pages in variants(bench, name):
-            with Storyloom(bench.folder(), Config()) as loom:
-                loom.add(pages)
-                corpus = Corpus(loom.store.scan())
-            yield as_sample(corpus, gold, name, variant, weight)
-            if variant == "plain":
-                for rows in handfuls(corpus):
-                    yield as_sample(corpus.part(rows), gold, name, "handfuls", HANDFUL_WEIGHT)
+    for name in LABELLED_SETS:
+        for form, pages in forms(bench, name):
+            yield from samples_of(name, form, analysed(bench, pages), bench.gold(name))
 
 
 def handfuls(corpus: Corpus) -> Iterator[Indices]:
@@ -118,23 +122,18 @@ def as_sample(
     stories = np.unique(labels, return_inverse=True)[1]
     near = np.abs(corpus.days - corpus.days[labelled].mean()) < FAR_DAYS
     stories[near & ~labelled] = UNKNOWN
-    half = np.array([zlib.crc32(label.encode()) >> 7 & 1 for label in labels])
     features = PairFeatures(corpus, np.arange(len(corpus)))
-    return Sample(name, variant, weight, features, stories, labelled, half)
+    return Sample(name, variant, weight, features, stories, labelled)
 
 
-def only_half(sample: Sample, half: int) -> Sample:
-    hidden = sample.labelled & (sample.half != half)
-    stories = np.where(hidden, UNKNOWN, sample.stories)
-    return sample._replace(stories=stories, labelled=sample.labelled & ~hidden)
-
-
-def thinned(sample: Sample, features: Floats, answers: Floats, weights: Floats) -> Examples:
-    """Keep a share of the many plain negatives, weighted up to stand for the rest."""
-    share = np.where(answers > 0, 1, 0.25) * (1 if sample.variant == "plain" else 0.4)
-    share[:] = 1 if sample.variant == "handfuls" else share
-    keep = (np.random.default_rng(0).random(len(share)) < share) & (weights > 0)
-    return Examples(features[:, keep], answers[keep], (sample.weight * weights / share)[keep])
+def thinned(
+    sample: Sample, features: Floats, answers: Floats, weights: Floats, count: int
+) -> Examples:
+    """Keep the weighty examples and a share of the rest, weighted up to stand for them all."""
+    wanted = weights * np.where(answers > 0, 1, 0.3)
+    share = np.minimum(1, count * sample.weight * wanted / max(wanted.sum(), 1e-9))
+    keep = np.random.default_rng(0).random(len(share)) < share
+    return Examples(features[:, keep], answers[keep], sample.weight * weights[keep] / share[keep])
 
 
 def page_examples(sample: Sample) -> Examples:
@@ -147,7 +146,11 @@ def page_examples(sample: Sample) -> Examples:
     sizes = np.bincount(sample.stories + 1)[sample.stories + 1]
     weights = (1 / sizes[first] + 1 / sizes[second]) ** 0.7
     return thinned(
-        sample, sample.pages(first, second), same * 1.0, weights / max(weights[same].sum(), 3)
+        sample,
+        sample.pages(first, second),
+        same * 1.0,
+        weights / max(weights[same].sum(), 3),
+        PAGE_EXAMPLES,
     )
 
 
@@ -166,11 +169,17 @@ def group_examples(sample: Sample, links: Any, network: Network | None) -> list[
         sizes = counts.sum(axis=1)
         same = dots(counts, first, counts, second) / np.maximum(sizes[first] * sizes[second], 1)
         labelled = np.bincount(labels, sample.labelled)
-        weights = np.sqrt(np.minimum(sizes[first], sizes[second])) * (
+        weights = np.minimum(sizes[first], sizes[second]) ** 0.75 * (
             labelled[first] + labelled[second] > 0
         )
         examples.append(
-            thinned(sample, features, (same > 0.5) * 1.0, weights / max(sample.labelled.sum(), 1))
+            thinned(
+                sample,
+                features,
+                (same > 0.5) * 1.0,
+                weights / max(sample.labelled.sum(), 1),
+                GROUP_EXAMPLES,
+            )
         )
         if network:
             return expit(network(features))
@@ -211,7 +220,7 @@ def fit_network(examples: Sequence[Examples], penalty: float) -> Network:
 
     start = np.random.default_rng(0).normal(0, 0.1, len(penalties))
     linear, hidden, output = unpack(
-        minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 200}).x
+        minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 100}).x
     )
     # Fold the scaling into the weights, so that the product applies them to raw features.
     layers = np.vstack([linear, hidden])
@@ -259,20 +268,7 @@ def check(samples: Sequence[Sample]) -> None:
     others = [
         fit([other for other in samples if other.source != sample.source]) for sample in plain
     ]
-    report("fitted on the other four sets", list(map(score, plain, others)))
-    halves = [fit([only_half(sample, half) for sample in samples]) for half in (0, 1)]
-    # Scored on half of the stories, a merge with the other half goes unseen: compare the two rows.
-    for title, swap in (
-        ("half the stories, fitted on them", 0),
-        ("and fitted on the other half", 1),
-    ):
-        report(
-            title,
-            [
-                np.mean([score(only_half(sample, half), halves[half ^ swap]) for half in (0, 1)])
-                for sample in plain
-            ],
-        )
+    report("fitted on the other five sets", list(map(score, plain, others)))
 
 
 def main() -> None:
@@ -284,7 +280,7 @@ def main() -> None:
     arguments = parser.parse_args()
     with Bench(arguments.data.resolve()) as bench:
         samples = list(load_samples(bench))
-    print(f"{'BCubed F1':34}", *STORY_SETS)
+    print(f"{'BCubed F1':34}", *(Path(name).name for name in LABELLED_SETS))
     if arguments.check:
         check(samples)
         return

@@ -7,6 +7,7 @@ where few of their pages are.
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from storyloom.algorithms.matrices import (
     Floats,
@@ -22,6 +23,9 @@ from storyloom.algorithms.stories.pair_features import PairFeatures, ordered, ti
 
 # Groups are compared only if some pair of their pages has this chance of being one story.
 _SLIGHTEST_CHANCE = 0.04
+# Groups this large and alike are one story, unless both are of a recurring kind. The fitted sets
+# have few such pairs, so on other news the model alone leaves large stories in pieces.
+_PLAIN_SIZE, _PLAIN_COSINE, _PLAIN_RECURRENCE = 4, 0.45, 0.75
 
 
 class Links(NamedTuple):
@@ -51,10 +55,12 @@ class Links(NamedTuple):
 
 def group_features(
     pages: PairFeatures, labels: Indices, links: Links, fresh: Floats
-) -> tuple[Indices, Indices, Floats]:
-    """The pairs of groups worth comparing, one of them `fresh`, and their features."""
+) -> tuple[Indices, Indices, Floats, NDArray[np.bool_]]:
+    """The pairs of groups worth comparing, their features, and whether they are plainly one story.
+
+    One group of each pair is `fresh`.
+    """
     size = np.bincount(labels).astype(np.float32)
-    outward = np.bincount(np.r_[links.first, links.second], np.tile(links.pairs, 2), len(size))
     worth = (links.best > _SLIGHTEST_CHANCE) & (fresh[links.first] + fresh[links.second] > 0)
     first, second, pairs, total, best = Links._make(column[worth] for column in links)
     involved = np.zeros(len(size), np.bool_)
@@ -70,26 +76,52 @@ def group_features(
         return np.sqrt(dots(units, first, units, second))
 
     heads = members @ pages.head
-    coherence = np.sqrt(heads.multiply(heads).sum(axis=1)) / size
+    coherence = _lengths(heads) / size
     middle = mean_days(members, pages.days)
     spread = members @ np.nan_to_num(np.abs(pages.days - middle[labels])) / size
     sites = members @ membership(pages.sites).T.tocsr()[:, 1:]
+    sums = members @ pages.whole
+    shared, lengths = dots(sums, first, sums, second), np.maximum(_lengths(sums), 1e-9)
+    whole = shared / (lengths[first] * lengths[second])
+    likeness = shared / (size[first] * size[second])
+    gap = np.abs(middle[first] - middle[second])
+    faded, undated, *recurring = time_features(
+        gap, whole, likeness, each(members @ pages.recurrence / size)
+    )
+    plainly_one = (faded**2 > _PLAIN_COSINE) & (recurring[0] < _PLAIN_RECURRENCE)
+    plainly_one &= np.minimum(size[first], size[second]) >= _PLAIN_SIZE
     features = [
-        cosine(members @ pages.whole),
         cosine(heads),
         cosine(members @ pages.grams),
+        cosine(members @ pages.context),
         dots(sites, first, sites, second) / (size[first] * size[second]),
         _log_odds(best),
         _log_odds(total / pairs),
         np.sqrt(total / (size[first] * size[second])),
         np.log1p(total),
-        *map(np.sqrt, ordered(pairs / outward[first], pairs / outward[second])),
+        *each(_sizes_around(links, size)),
         *each(np.log(np.minimum(size, 50))),
         *each(coherence),
-        *time_features(middle[first], middle[second], each(members @ pages.recurrence / size)),
+        faded,
+        undated,
+        *recurring,
+        np.log1p(np.nan_to_num(gap)),
         np.log1p(np.maximum(spread[first], spread[second])),
     ]
-    return first, second, np.array(features, np.float32)
+    return first, second, np.array(features, np.float32), plainly_one
+
+
+def _lengths(matrix: Matrix) -> Floats:
+    lengths: Floats = np.sqrt(matrix.multiply(matrix).sum(axis=1))
+    return lengths
+
+
+def _sizes_around(links: Links, size: Floats) -> Floats:
+    """The mean log size of each group's neighbours. Among large stories, a group is a fragment."""
+    ends, others = np.r_[links.first, links.second], np.r_[links.second, links.first]
+    pairs = np.tile(links.pairs, 2)
+    totals = np.bincount(ends, pairs * np.log(size)[others], len(size))
+    return totals / np.maximum(np.bincount(ends, pairs, len(size)), 1)
 
 
 def _log_odds(probability: Floats) -> Floats:

@@ -17,9 +17,10 @@ from storyloom.algorithms.stories.pair_features import PairFeatures
 from storyloom.algorithms.stories.settings import LearnedSettings
 
 WEIGHTS_FILE = "weights.json"
-_PAGE_THRESHOLD = 0.35
+_PAGE_THRESHOLD = 0.3
 # The surest merges come first, so that doubtful ones are judged with more evidence.
-_GROUP_THRESHOLDS = (0.6, 0.45, 0.4, 0.4, 0.4, 0.4)
+_GROUP_THRESHOLDS = (0.7, 0.6, 0.5, *[0.45] * 7)
+_PLAIN_CHANCE = 0.55
 _PAIRS_AT_ONCE = 200_000
 # More pages are clustered a block at a time, each with the stories still open at its start.
 BLOCK_PAGES, _OPEN_PAGES = 130_000, 10_000
@@ -129,8 +130,8 @@ def merge_groups(
     fresh = np.ones(labels.max() + 1)
     for threshold in _GROUP_THRESHOLDS:
         links = links.merged(merges)
-        first, second, features = group_features(pages, labels, links, fresh)
-        chances = judge(labels, first, second, features)
+        first, second, features, plainly_one = group_features(pages, labels, links, fresh)
+        chances = np.maximum(judge(labels, first, second, features), _PLAIN_CHANCE * plainly_one)
         merges = average_linkage(first, second, chances, np.ones(len(fresh)), threshold)
         labels = merges[labels]
         # Look again only at the groups that grew, or that a lower threshold would merge.

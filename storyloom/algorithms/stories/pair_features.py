@@ -23,7 +23,8 @@ from storyloom.text.scripts import code_points, fold
 
 _CANDIDATES, _CLOSEST, _CONTEXT_PAGES = 36, 16, 8
 _SEARCH_TERMS, _CONTEXT_TERMS = 30, 30
-_FADE = 0.4 + 0.6 * np.exp(-np.arange(90) / 7)
+_FADE_DAYS, _MOST_RECURRENCE = 7, 1.3
+_FADE = 0.4 + 0.6 * np.exp(-np.arange(90) / _FADE_DAYS)
 _NEXT_DAY, _FAR_DAYS, _LONGEST_GAP_DAYS = 1.5, 2.5, 30
 _GRAM_BITS, _LONGEST_HEADLINE = 18, 120
 
@@ -33,17 +34,20 @@ def ordered(one: Floats, other: Floats) -> list[Floats]:
     return [np.minimum(one, other), np.maximum(one, other)]
 
 
-def time_features(one: Floats, other: Floats, recurrence: list[Floats]) -> list[Floats]:
-    """Being a recurring kind of page counts against a pair only if they are of different days."""
-    gap = np.abs(one - other).astype(np.float32)
-    undated = np.isnan(gap)
-    gap[undated] = 0
-    apart = np.minimum(gap, _NEXT_DAY)
+def time_features(
+    gap: Floats, cosine: Floats, likeness: Floats, recurrence: list[Floats]
+) -> list[Floats]:
+    """`gap` is in days, or NaN. `cosine` is faded by it.
+
+    Two sides of different days seem a recurring kind, as daily reports are, if their `likeness` is
+    no more than the `recurrence` that each has with pages of yet other days.
+    """
+    days = np.nan_to_num(gap).astype(np.float32)
+    usual = (np.minimum(side / (likeness + 0.01), _MOST_RECURRENCE) for side in recurrence)
     return [
-        np.log1p(gap),
-        np.minimum(gap, 3),
-        undated.astype(np.float32),
-        *(side * apart for side in recurrence),
+        np.sqrt(cosine * np.exp(-days / _FADE_DAYS)),
+        np.isnan(gap).astype(np.float32),
+        *(side**2 * np.minimum(days, _NEXT_DAY) for side in usual),
     ]
 
 
@@ -59,10 +63,11 @@ class PairFeatures:
         grams = _character_grams(corpus.headlines)
         self.grams = own(term_vectors(grams, inverse_frequency(grams), corpus.sites))
         title = own(term_vectors(corpus.title, corpus.idf, corpus.sites))
-        entities = own(corpus.entity_vectors)
-        self._coverings = [_covering(title, self.whole), _covering(entities, entities)]
+        # Their product is the share of one page's title that the other page has at all.
+        self._title_shares, self._terms = with_values(title, title.data**2), present(self.whole)
+        self._plain = own(term_vectors(corpus.whole_counts, corpus.idf, corpus.sites, flattening=1))
         self._rare = [own(_rarity(corpus.whole_vectors)), own(_rarity(corpus.entities))]
-        self._entity_count = np.log1p(np.diff(entities.indptr), dtype=np.float32)
+        self._entity_count = np.log1p(np.diff(corpus.entities.indptr)[rows], dtype=np.float32)
         blend = heaviest(unit_rows(corpus.whole_vectors + corpus.vectors), _SEARCH_TERMS)
         neighbours = nearest(blend, corpus.days, rows, _CANDIDATES, _FADE)
         self._study_neighbours(corpus, rows, neighbours[:, :_CLOSEST], blend)
@@ -81,9 +86,8 @@ class PairFeatures:
         likeness[found] = dots(whole, pages, whole, others)
         #: High for a page that is much like pages of other days, as a daily report is.
         far = np.abs(self.days[:, None] - corpus.days[neighbours]) > _FAR_DAYS
-        self.recurrence = np.sqrt(np.sort(likeness * far, axis=1)[:, -3:].mean(axis=1))
+        self.recurrence = np.sort(likeness * far, axis=1)[:, -3:].mean(axis=1)
         self._best = likeness.max(axis=1)
-        self._density = np.sqrt(likeness[:, 4:].mean(axis=1))
         # A headline says little; with its neighbours' words it says which event it is about.
         weights = np.c_[np.maximum(self._best, 0.3), likeness[:, :_CONTEXT_PAGES]] ** 2
         members = np.c_[rows, np.maximum(neighbours[:, :_CONTEXT_PAGES], 0)].astype(np.int32)
@@ -91,7 +95,7 @@ class PairFeatures:
         circle = sparse.csr_array(
             (weights.ravel(), members.ravel(), ends), (len(rows), len(corpus))
         )
-        self._context = unit_rows(heaviest_of_product(circle, blend, _CONTEXT_TERMS))
+        self.context = unit_rows(heaviest_of_product(circle, blend, _CONTEXT_TERMS))
 
     def __call__(self, first: Indices, second: Indices) -> Floats:
         """A row for each feature, a column for each pair."""
@@ -103,26 +107,18 @@ class PairFeatures:
             return ordered(values[first], values[second])
 
         whole = product(self.whole)
-        similarities = [whole, product(self.grams), product(self._context)]
-        for shares, has in self._coverings:
-            similarities += ordered(
-                dots(shares, first, has, second), dots(has, first, shares, second)
-            )
+        shares, has = self._title_shares, self._terms
+        covered = ordered(dots(shares, first, has, second), dots(has, first, shares, second))
+        gap = np.abs(self.days[first] - self.days[second])
         features = [
-            *map(np.sqrt, similarities),
+            *map(np.sqrt, [whole, product(self.grams), product(self.context), *covered]),
             *(np.log1p(product(rare)) for rare in self._rare),
-            *time_features(self.days[first], self.days[second], each(self.recurrence)),
+            *time_features(gap, product(self._plain), whole, each(self.recurrence)),
             (self.sites[first] == self.sites[second]) & (self.sites[first] > 0),
             *each(self._entity_count),
-            *each(self._density),
             *(whole / np.maximum(best, whole + 1e-6) for best in each(self._best)),
         ]
         return np.array(features, np.float32)
-
-
-def _covering(vectors: Matrix, within: Matrix) -> tuple[Matrix, Matrix]:
-    """Rows whose product is the share of one page's vector that the other page has at all."""
-    return with_values(vectors, vectors.data**2), present(within)
 
 
 def _rarity(counts: Matrix) -> Matrix:

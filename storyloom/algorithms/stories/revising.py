@@ -63,7 +63,7 @@ def revise(
     parts = subdivide(published, merge_groups(pages, links, judge))
     cores = cores_of(published, parts, np.bincount(parts, 1 + ~changed).astype(np.float64))[1]
     belonging = (cores == np.arange(len(cores))).astype(np.float64)
-    first, second, features = group_features(pages, parts, links.merged(parts), 1 - belonging)
+    first, second, features, _ = group_features(pages, parts, links.merged(parts), 1 - belonging)
     chances = judge(parts, first, second, features)
     for part, other in ((first, second), (second, first)):
         with_core = cores[part] == other
