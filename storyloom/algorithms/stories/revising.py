@@ -19,9 +19,9 @@ from storyloom.algorithms.stories.pair_features import PairFeatures
 from storyloom.algorithms.stories.settings import LearnedSettings
 
 # Below this chance of belonging with the core of its story, a part may go to other pages.
-_LEAVING_CHANCE = 0.2
+_LEAVING_CHANCE = 0.35
 # With nowhere to go, it leaves only if its words and the core's have a cosine below this.
-_UNRELATED = 0.08
+_UNRELATED = 0.04
 # In log odds. Published stories are compared in run after run, so a near miss must not merge them.
 _MERGE_CAUTION = 0.5
 
