@@ -6,7 +6,7 @@ from scipy.special import expit, logit
 
 from storyloom.algorithms.corpus import Corpus
 from storyloom.algorithms.linkage import cores_of, subdivide
-from storyloom.algorithms.matrices import Floats, Indices, dots, membership, unit_rows
+from storyloom.algorithms.matrices import Floats, Indices
 from storyloom.algorithms.stories.group_features import group_features
 from storyloom.algorithms.stories.learned import (
     BLOCK_PAGES,
@@ -20,8 +20,8 @@ from storyloom.algorithms.stories.settings import LearnedSettings
 
 # Below this chance of belonging with the core of its story, a part may go to other pages.
 _LEAVING_CHANCE = 0.35
-# With nowhere to go, it leaves only if its words and the core's have a cosine below this.
-_UNRELATED = 0.04
+# One old page may move for so many changed ones. In a crowded day, doubtful parts are countless.
+_CHANGES_PER_MOVE = 5
 # In log odds. Published stories are compared in run after run, so a near miss must not merge them.
 _MERGE_CAUTION = 0.5
 
@@ -40,7 +40,7 @@ def revise(
 
     The pages are clustered afresh, which cuts each story into a core and other parts. A part is set
     loose only if the group model finds it unlike the core. Stories, loose parts and new pages are
-    then merged as in a full run.
+    then merged as in a full run. If too many old pages would move, the least like their cores do.
     """
     if changed.all() or len(rows) > BLOCK_PAGES:
         return cluster(corpus, rows, settings)
@@ -61,7 +61,8 @@ def revise(
         return chances
 
     parts = subdivide(published, merge_groups(pages, links, judge))
-    cores = cores_of(published, parts, np.bincount(parts, 1 + ~changed).astype(np.float64))[1]
+    old_pages = np.bincount(parts, ~changed)
+    cores = cores_of(published, parts, old_pages + np.bincount(parts) / (len(rows) + 1))[1]
     belonging = (cores == np.arange(len(cores))).astype(np.float64)
     first, second, features, _ = group_features(pages, parts, links.merged(parts), 1 - belonging)
     chances = judge(parts, first, second, features)
@@ -71,9 +72,14 @@ def revise(
     loose = belonging < _LEAVING_CHANCE
     start = subdivide(published, np.where(loose[parts], parts, -1))
     labels = merge_groups(pages, links, judge_with_caution, start)
-    # A group of nothing but loose parts has met no news, so they go back.
-    centres = unit_rows(membership(parts) @ pages.whole)
-    unrelated = dots(centres, np.arange(len(cores)), centres, cores) < _UNRELATED
-    has_cause = np.bincount(labels, changed | (unrelated | ~loose)[parts]) > 0
     label_of = labels[np.unique(parts, return_index=True)[1]]
-    return np.where(has_cause[labels], labels, label_of[cores[parts]])
+    # A group of nothing but old loose parts has met no news, so they go back.
+    has_cause = np.bincount(labels, changed | ~loose[parts]) > 0
+    leaves = loose & has_cause[label_of] & (label_of != label_of[cores])
+    allowance = int(changed.sum()) // _CHANGES_PER_MOVE
+    for part in np.flatnonzero(leaves)[np.argsort(belonging[leaves], kind="stable")].tolist():
+        if old_pages[part] <= allowance:
+            allowance -= old_pages[part]
+        else:
+            leaves[part] = False
+    return np.where((loose & ~leaves)[parts], label_of[cores[parts]], labels)
