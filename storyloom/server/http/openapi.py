@@ -30,7 +30,7 @@ def openapi_document(app: Flask, settings: ServerSettings) -> Json:
     for rule in rules:
         operation = typed[rule.endpoint]
         models += filter(None, (operation.body, operation.result))
-        models += (kind for _, kind, _ in _inputs(rule, app.view_functions[rule.endpoint]))
+        models += (kind for _, _, kind, _ in _inputs(rule, app.view_functions[rule.endpoint]))
     # All in one call, which names them apart even if two plugins each have a `Result`.
     roots, components = msgspec.json.schema_components(
         models, ref_template="#/components/schemas/{name}"
@@ -100,8 +100,8 @@ def _operation(
         "summary": summary,
         "description": description,
         "parameters": [
-            _parameter(name, name in rule.arguments, schema(kind), default)
-            for name, kind, default in _inputs(rule, view)
+            _parameter(name, in_path, schema(kind), default)
+            for name, in_path, kind, default in _inputs(rule, view)
         ],
         "responses": responses,
     }
@@ -113,16 +113,16 @@ def _operation(
     return described
 
 
-def _inputs(rule: Rule, view: Callable[..., Any]) -> Iterator[tuple[str, Any, object]]:
-    """The name, type and default of each parameter in the path and the query."""
+def _inputs(rule: Rule, view: Callable[..., Any]) -> Iterator[tuple[str, bool, Any, object]]:
+    """Each parameter's name, whether it is in the path or the query, its type and default."""
     hints = get_type_hints(view, include_extras=True)
     for name in _ARGUMENT.findall(rule.rule):
-        yield name, hints.get(name, str), msgspec.NODEFAULT
+        yield name, True, hints.get(name, str), msgspec.NODEFAULT
     for field in msgspec.structs.fields(hints["query"]) if "query" in hints else ():
         # `meta.NAME` is a family of parameters, for which OpenAPI has no notation.
         if field.name != "meta":
             made = field.default_factory is not msgspec.NODEFAULT
-            yield field.encode_name, field.type, None if made else field.default
+            yield field.encode_name, False, field.type, None if made else field.default
 
 
 def _parameter(name: str, in_path: bool, schema: Json, default: object) -> Json:
