@@ -12,6 +12,7 @@ NAMES = (
     "searching",
     "timelines",
     "ranking",
+    "languages",
     "stories",
     "live",
     "interests",

@@ -18,7 +18,7 @@ from storyloom.text.words import is_common_word, stop_words
 _MOST_WORDS, _LONGEST_PHRASE, _MOST_CANDIDATES = 24, 6, 16
 # A word is given in up to so many ways, each with this share of the best one's pages.
 _MOST_FORMS, _SHARE_OF_BEST = 3, 0.25
-_SURNAME_WEIGHT, _MOST_NAMESAKES = 0.5, 500
+_DOUBTFUL_WEIGHT, _MOST_NAMESAKES = 0.5, 500
 _AROUND_A_WORD = re.compile(r"['’]s$|^\W+|[,:;!?'’]+$")
 
 
@@ -45,9 +45,7 @@ class _Translator:
     def clauses(self, bracket: Bracket) -> Iterator[str]:
         for is_plain, clauses in groupby(bracket.clauses, _is_plain_word):
             if is_plain:  # words in a row may be one phrase
-                yield from self._text(
-                    [node.text for (node,) in clauses if isinstance(node, Term)],
-                )
+                yield from self._text([node.text for (node,) in clauses if isinstance(node, Term)])
             else:
                 yield from (" OR ".join(filter(None, map(self._node, each))) for each in clauses)
 
@@ -107,9 +105,6 @@ class _Translator:
         weights: dict[str, float] = {}
         if self._lang == "zh":
             senses = list(load_dictionary().chinese(phrase).items())
-            # "Turkey" and "Trump" are names, and "turkey" and "trump" may be either.
-            if phrase[0].isupper() and any(sense.is_name for _, sense in senses):
-                senses = [(word, sense) for word, sense in senses if sense.is_name]
         else:
             names = synonyms or [simplify(phrase)]
             senses = [
@@ -118,7 +113,9 @@ class _Translator:
         for form, sense in senses:
             # One Chinese character is in too many other words, and "Gates" finds "gate".
             if len(form) > 1 and not (sense.is_surname and self._is_everyday(form)):
-                weight = sense.weight * (_SURNAME_WEIGHT if sense.is_surname else 1)
+                # With a capital, "Turkey" is likelier the country than the bird.
+                is_doubtful = sense.is_surname or (phrase[0].isupper() and not sense.is_name)
+                weight = sense.weight * (_DOUBTFUL_WEIGHT if is_doubtful else 1)
                 weights[form] = max(weight, weights.get(form, 0))
         record = self._loom.searcher.entities.records([phrase]).get(phrase)
         joined = filter(self._is_wanted, record.names if record else ())
