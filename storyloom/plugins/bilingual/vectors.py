@@ -4,23 +4,24 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from operator import attrgetter
 
 import numpy as np
 from scipy import sparse
 
-from storyloom.algorithms.matrices import Matrix, unit_rows, with_values
+from storyloom.algorithms.matrices import Matrix, only, row_numbers, unit_rows, with_values
 from storyloom.plugins import StoredPage
 from storyloom.plugins.bilingual.dictionary import load_dictionary
-from storyloom.text.tokens import phrase_tokens
-from storyloom.text.words import stem, stop_words
+from storyloom.text.scripts import fold
+from storyloom.text.words import WORD, Memo, stem, stop_words
 
 _TITLE_REPEATS, _LEAD_REPEATS, _BODY_TERMS = 8, 2, 100
 # As if a store had this many more stories, so that in a small one a shared word is still rare.
 _UNSEEN_STORIES = 20
-_DAMPING = 0.7
+_DAMPING, _PASSING = 0.7, 0.1
 # Analysis cuts a decimal in two, and it is as telling as a name.
 _DECIMAL, _DECIMAL_REPEATS, _OPENING = re.compile(r"\d+\.\d+"), 4, 600
-_PLACEHOLDERS = ("sb", "sth", "etc", "oneself")
+_PLACEHOLDERS = ("sb", "sb's", "sth", "etc", "oneself")
 
 
 def story_vectors(
@@ -38,7 +39,13 @@ def story_vectors(
         for entity in stored.analysis.entities
         if entity.kind == "person"
     }
-    glosses = _matrix([_gloss(word, word in people) for word in words], stems)
+    # Looking words up takes most of the time, so what a large story says only in passing is not.
+    top = np.maximum.reduceat(np.append(right.data, 0), right.indptr[:-1])
+    right = only(right, right.data >= _PASSING * top[row_numbers(right)])
+    used = np.bincount(right.indices, minlength=len(words)).tolist()
+    glosses = _matrix(
+        [_gloss(word, word in people) if used[n] else {} for word, n in words.items()], stems
+    )
     left.resize((len(english), len(stems)))
     right = (right @ unit_rows(glosses)).tocsr()
     # Many Chinese words share a stem such as "state", which must not add up to a subject.
@@ -85,15 +92,24 @@ def _gloss(word: str, is_person: bool) -> dict[str, float]:
     senses = dictionary.senses(word)
     if not senses and is_person:
         return dict.fromkeys(map(stem, dictionary.pinyin(word)), 1)
-    parts = [] if senses else [part for part in dictionary.known_words(word) if len(part) > 1]
-    weights: dict[str, float] = {}
-    for sense in senses or [each for part in parts for each in dictionary.senses(part)]:
-        for token in _content_stems(sense.english):
-            weights[token] = max(weights.get(token, 0), sense.weight**0.5)
-    return weights
+    parts = (
+        []
+        if senses or len(word) < 3
+        else [part for part in dictionary.known_words(word) if len(part) > 1]
+    )
+    meanings = senses or [each for part in parts for each in dictionary.senses(part)]
+    # The weightiest sense of a stem comes last, and so stands.
+    return {
+        token: weight**0.5
+        for english, weight, _, _ in sorted(meanings, key=attrgetter("weight"))
+        for word in english.split()
+        for token in _content_stems[word]
+    }
 
 
-@lru_cache(200_000)
-def _content_stems(english: str) -> tuple[str, ...]:
-    words = [word for word in english.split() if word not in stop_words()]
-    return tuple(token for token in phrase_tokens(" ".join(words)) if token not in _PLACEHOLDERS)
+def _stems_of(word: str) -> list[str]:
+    is_empty = word in stop_words() or word in _PLACEHOLDERS
+    return [] if is_empty else list(map(stem, WORD.findall(fold(word))))
+
+
+_content_stems = Memo(_stems_of)
