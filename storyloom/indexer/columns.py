@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from storyloom.errors import InputError
+from storyloom.indexer.dates import read_published
 from storyloom.indexer.field_names import (
     BEST_HINT,
     CREDITS,
@@ -26,7 +27,7 @@ _EXPORT_MARKS = {"story", "topic", "source", "meta"}
 _EXPORT_FIELDS = {*_EXPORT_MARKS, "reprint_of", "story_label", "topic_label", "story_size"}
 _LONGEST_COLUMN_NAME = 30
 _CLOCK_ONLY = re.compile(r"(?:[上中下]午|晚上|凌晨)? ?\d\d?[:时点]\d\d[^-/年]*(?:-\d\d:?\d\d)?")
-_DAY_ONLY = re.compile(r"([^:]{6,30}?)(?:[T ]00:00(?::00)?)?")
+_DAY_ONLY = re.compile(r"([2-6]\d{4}|[^:]{6,30}?)(?:[T ]00:00(?::00)?)?")
 
 
 class Fields(NamedTuple):
@@ -214,7 +215,8 @@ def _joined(dated: object, others: list[Any]) -> object:
     for other in others:
         for day, clock in ((str(dated), str(other)), (str(other), str(dated))):
             if _CLOCK_ONLY.fullmatch(clock.strip()) and (bare := _DAY_ONLY.fullmatch(day.strip())):
-                return f"{bare[1]} {clock.strip()}"
+                is_serial = len(bare[1]) == 5  # a spreadsheet's count of days
+                return f"{read_published(bare[1], None) if is_serial else bare[1]} {clock.strip()}"
     return dated
 
 

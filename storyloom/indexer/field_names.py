@@ -42,8 +42,8 @@ _HINTS = {
     ),
     "text": (
         "body|content|fulltext|正文|内容|^(?:story|txt|plaintext)$",
-        "text$|^texte$|^texto$",
-        "summary|excerpt|lead|teaser|desc|abstract|digest|intro|snippet|sentence|摘要|导语",
+        "(?<!con)text$|^texte$|^texto$",
+        "summary|excerpt|lead(?!er)|teaser|desc|abstract|digest|intro|snippet|sentence|摘要|导语",
         "",
     ),
     "published": (
@@ -70,7 +70,7 @@ OTHER_THING = re.compile(
 )
 _OTHER_TIME = re.compile(
     "crawl|scrap|fetch|download|^load|index|insert|import|ingest|retriev|collect|access|process"
-    "|export|expir|birth|deadline|embargo|^start|^end|^due|抓取|采集|爬取|入库"
+    "|export|expir|birth|deadline|embargo|^start|^end|^due|id$|count$|number$|抓取|采集|爬取|入库"
 )
 # Keys under which a value is wrapped: `title.rendered`, `headline.main`, `date.$date`.
 _WRAPPING = """main basic default rendered value text plain raw full body content html cdata t s n

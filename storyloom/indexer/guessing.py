@@ -52,6 +52,8 @@ def _paragraph(part: object) -> object:
 def guess(field: str, leaves: Leaves, worst: int = NO_HINT) -> Guess | None:
     """The best-named value that could be the field's."""
     for grade, path in candidates(field, tuple(leaves)):
+        if path[-1] == "domain" and "." not in str(leaves[path]):  # a subject, such as "sport"
+            continue
         if grade <= worst and looks_like(field, leaves[path], grade):
             return Guess(path, leaves[path], grade)
     return None

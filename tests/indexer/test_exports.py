@@ -116,6 +116,17 @@ def test_a_table_with_unusual_names():
     assert values(read(written(table, "news.csv"))[0]) == [PAGE]
 
 
+def test_a_spreadsheets_day_number_is_joined_with_its_time():
+    [page], _ = read(written(f"Title,Date,Time\n{TITLE},44279,10:15", "news.csv"))
+    assert page.published == TIME
+
+
+def test_values_that_only_resemble_a_field_are_left_alone():
+    others = {"domain": "sport", "public_id": 1616580900, "content_type": "text/html"}
+    [page], _ = read(written({"title": TITLE, "image_url": URL, **others}))
+    assert (page.site, page.published, page.text, page.url) == (None, None, "", None)
+
+
 def test_a_guessed_url_that_pages_share_does_not_merge_them():
     pages, _ = read(written([{"title": title, "list_url": URL} for title in "AB"]))
     assert len({page.id for page in pages}) == 2

@@ -13,10 +13,10 @@ from storyloom.runtime.encodings import decode
 
 _MAX_BYTES = 200_000_000
 _COUNTER = r"(?:\d+ of \d+ DOCUMENTS?|Dokument \d+ von \d+|Document \d+ de \d+)"
-_HAS_COUNTER = re.compile(rf"[\n>] *{_COUNTER} *[\r\n<]".encode())
+_HAS_COUNTER = re.compile(rf"[\r\n>] *{_COUNTER} *[\r\n<]".encode())
 _NEXT_DOCUMENT = re.compile(rf"^ *{_COUNTER} *$", re.MULTILINE)
 # A table or JSON may quote a download.
-_STARTS_AS_DATA = re.compile(rb'[^<\n]*[\[{,;"\t]')
+_STARTS_AS_DATA = re.compile(rb'[^<\r\n]*[\[{,;"\t]')
 _END = "End of Document"
 _BODY = ("Body", "Textkörper", "Corps")
 _LABELLED = re.compile(r"([A-ZÄÖÜ][\w-]{2,20}): *(.*)")
