@@ -94,7 +94,8 @@ def test_a_page_that_is_rewritten_about_something_else_leaves(published):
     published.add([{"id": hit.id, "title": "Zebra foal born at zoo", "published": hit.published}])
     run(published, "topics")
     page = published.page(hit.id)
-    assert published.story(page.story).size == published.topic(page.topic).size == 1
+    assert published.story(page.story).size == 1
+    assert page.topic != published.story(story.id).topic == story.topic
 
 
 @both_stores
