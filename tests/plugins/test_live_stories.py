@@ -103,7 +103,7 @@ def test_a_split_off_story_is_recorded_until_it_is_merged(published):
     story = largest(published)[0]
     assert not read_splits(published.store, None)
     alone = published.corrections.detach(story.hits[0].id)
-    published.add([{"id": "born", "title": "Zebra foal born at zoo"}])
+    published.add([{"id": "born", "title": "Zebra crossing repainted"}])
     run(published, "stories")
     assert read_splits(published.store, None) == {alone: Split(story.id, 1)}
     published.corrections.merge(alone, story.id)
@@ -127,7 +127,7 @@ def test_atom_announces_a_split_off_part_only_once_it_has_doubled(published):
 
 def test_a_moved_page_does_not_draw_its_old_story_after_it(published):
     source = largest(published)[0]
-    published.add([{"id": "zebra", "title": "Zebra foal born at zoo"}])
+    published.add([{"id": "zebra", "title": "Zebra crossing repainted"}])
     run(published, "stories")
     for hit in source.hits[:2]:
         published.corrections.move(hit.id, "zebra")
