@@ -5,7 +5,6 @@ from typing import Any
 
 import click
 
-from storyloom.search.suggestions import for_a_reader
 from storyloom.toolkit.options import QUERY_SETTINGS, filter_options, joined_query
 from storyloom.toolkit.printing import print_group, print_result
 from storyloom.toolkit.terminal import (
@@ -43,6 +42,8 @@ def search(
 
     No query lists the top stories. With --json the search is always exact.
     """
+    from storyloom.search.suggestions import for_a_reader
+
     typed = joined_query(words)
     options["count_groups"] |= not as_json
     shown, result = for_a_reader(partial(session.loom.search, **options), typed, exact or as_json)
