@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from storyloom.jobs.host import PluginHost
 from storyloom.plugins.changes.reading import Change as Change
@@ -12,15 +12,21 @@ from storyloom.plugins.changes.reading import changes_request, read_changes
 from storyloom.plugins.changes.searches import SavedSearch as SavedSearch
 from storyloom.plugins.changes.searches import Searches
 from storyloom.plugins.entities.profile import EntityProfile, entity_profile, entity_request
-from storyloom.search.request import check_request
+from storyloom.search.request import check_request, filter_values
 from storyloom.search.results import SearchResult
 
 if TYPE_CHECKING:
     from storyloom.admin.commands import Admin
     from storyloom.plugins.bilingual.service import Bilingual
     from storyloom.plugins.feeds.service import Feeds
+    from storyloom.plugins.interests.results import Outliers, Overview
     from storyloom.plugins.interests.service import Interests
     from storyloom.plugins.stories.corrections import Corrections
+
+
+class SiteComparison(NamedTuple):
+    overview: "Overview"
+    outliers: "Outliers"
 
 
 class Storyloom(PluginHost):
@@ -74,6 +80,13 @@ class Storyloom(PluginHost):
         from storyloom.plugins.interests.service import Interests
 
         return Interests(self)
+
+    def compare_sites(self, q: str = "", **filters: Any) -> SiteComparison:
+        """Two views of `interests` for a search. The filters are those of `search`."""
+        from storyloom.plugins.interests.requests import Scope
+
+        scope = check_request(filter_values(q, **filters), Scope)
+        return SiteComparison(self.interests.overview(scope), self.interests.outliers(scope))
 
     def entity(
         self,
