@@ -108,13 +108,15 @@ TAIWANESE = {
 }
 
 
-def test_another_regions_names_change_no_claim(open_loom):
-    def claims(name, pages):
-        loom = open_loom(name)
+def test_another_regions_names_change_no_claim(loom):
+    """The second fit starts from the first, as it does in a running store."""
+
+    def claims(pages):
         loom.add(pages)
         loom.run("stories")
         found = Interests(loom, guarded=False).outliers(Scope())
-        return [[claim.site for claim in kind] for kind in (found.outliers, found.passed_over)]
+        kinds = found.outliers, found.passed_over
+        return [{(claim.site, claim.subtopic) for claim in kind} for kind in kinds]
 
     def rewritten(page):
         text = json.dumps(page, ensure_ascii=False)
@@ -125,7 +127,9 @@ def test_another_regions_names_change_no_claim(open_loom):
     pages = read("zh-myanmar")
     changed = [rewritten(page) if page["site"] == "voachinese.com" else page for page in pages]
     assert sum(one != other for one, other in zip(pages, changed, strict=True)) > 50
-    assert claims("changed", changed) == claims("original", pages) != [[], []]
+    before = claims(pages)
+    assert any(before)
+    assert claims(changed) == before
 
 
 @both_stores
