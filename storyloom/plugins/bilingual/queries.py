@@ -32,6 +32,7 @@ def translate_query(loom: Core, q: str, lang: str) -> tuple[str, list[Rendering]
     if len(loom.searcher.parser.text_terms(q)) > _MOST_WORDS:
         return q, []
     translator = _Translator(loom, lang)
+    q = q.encode(errors="replace").decode()  # a lone surrogate would crash the script converter
     return " ".join(translator.clauses(loom.searcher.parser.read(q))), translator.renderings
 
 
