@@ -14,6 +14,7 @@ from storyloom.errors import (
     StoreError,
     StoryloomError,
 )
+from storyloom.exporting.frames import to_frame
 from storyloom.indexer.records import ReadOptions
 from storyloom.indexer.report import IndexReport, Problem, Watcher
 from storyloom.jobs.run_log import JobReport
@@ -66,5 +67,6 @@ __all__ = [
     "Translation",
     "Trending",
     "Watcher",
+    "to_frame",
     "write_brief",
 ]

@@ -22,6 +22,7 @@ from storyloom.core.analysis_version import note_analysers
 from storyloom.core.blocklist import refusals
 from storyloom.exporting import Format, Subject, export
 from storyloom.indexer.analysis import Analyser
+from storyloom.indexer.frames import Table, plain_rows
 from storyloom.indexer.records import Reader, ReadOptions, Record
 from storyloom.indexer.report import IndexReport, Watcher
 from storyloom.search.completion import complete
@@ -103,13 +104,13 @@ class Core(ABC):
 
     def add(
         self,
-        pages: Iterable[Mapping[str, Any] | Record],
+        pages: Iterable[Mapping[str, Any] | Record] | Table,
         *,
         watcher: Watcher | None = None,
         source: str | None = None,
     ) -> IndexReport:
-        """Like `index`, for pages that you hold as dicts."""
-        report = self._indexer(watcher).index_records(pages, source)
+        """Like `index`, for pages that you hold as dicts or in a data frame."""
+        report = self._indexer(watcher).index_records(plain_rows(pages), source)
         self.searcher.languages.forget()
         return report
 

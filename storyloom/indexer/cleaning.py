@@ -22,6 +22,7 @@ from storyloom.text.language import detect_language
 from storyloom.text.sites import SiteNamer, host_of
 
 UNUSED_DATE = "published_as_written"  # the key in `meta`
+NO_CONTENT = "a page needs a `title` or a `text` that is not empty"
 MAX_ID_BYTES = 480  # Elasticsearch takes 512, and a story id may add a suffix
 MAX_NESTING = 32
 _LONGEST = {
@@ -79,9 +80,7 @@ class PageCleaner:
             title, text = without_markup(title, one_line=True), without_markup(text)
         if not (title or text):
             found = listed([str(name) for name in (*known, *meta)])
-            raise InputError(
-                f"a page needs a `title` or a `text` that is not empty; it has {found}"
-            )
+            raise InputError(f"{NO_CONTENT}; it has {found}")
         if len(given["id"].encode()) > MAX_ID_BYTES or _CONTROL.search(given["id"]):
             raise InputError(
                 f"`id` must be at most {MAX_ID_BYTES} bytes, with no control characters"
