@@ -17,6 +17,8 @@ RULES = (
     r"no other saved search has",
     r"has no webhook",
     r"cannot filter on",
+    r"^`algorithm`: .* is none of",
+    r"^`granularity`: the algorithm",
     r"^`hits\[\d+\]`: ",
     r"Expected `int \| null`, got `float`",  # JSON Schema takes 2.0 for an integer
 )

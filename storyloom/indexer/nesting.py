@@ -22,7 +22,7 @@ def records_in(value: Object, columns: Columns) -> list[Object]:
     """The pages in an object. It is one itself if it holds no others."""
     if "title" in value and isinstance(value["title"], str) and _WRAPPERS.isdisjoint(value):
         return [value]
-    return _search(value, columns, _DEEPEST) or [_unwrapped(value)]
+    return _search(value, columns, _DEEPEST) or [unwrapped(value)]
 
 
 def _search(value: Object, columns: Columns, depth: int) -> list[Object]:
@@ -62,13 +62,13 @@ def _pages_among(values: Iterable[Any], columns: Columns, depth: int) -> list[Ob
                 page
                 for member in held
                 if isinstance(member, dict)
-                for page in _search(member, columns, depth - 1) or [_unwrapped(member)]
+                for page in _search(member, columns, depth - 1) or [unwrapped(member)]
             ]
             pages += members if any(map(columns.is_page, members[:_MEMBERS_TRIED])) else []
     return pages
 
 
-def _unwrapped(value: Object) -> Object:
+def unwrapped(value: Object) -> Object:
     """An Elasticsearch hit's document, with the hit's id unless it has its own."""
     if not isinstance(source := value.get("_source"), dict):
         return value

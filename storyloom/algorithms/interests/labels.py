@@ -53,8 +53,8 @@ def describe(event: Event, model: Model, former: Sequence[str] = ()) -> list[Des
     """Each sub-topic in words. A phrase of its `former` label stays while it is among the best."""
     telling, main = telling_weights(model), event.by_story(model.pages)
     pages = [copies[0] for copies in event.copies]
-    titles = _uses(event, [page.analysis.title for page in pages])
-    uses = titles + _LEAD_WEIGHT * _uses(event, [page.analysis.lead for page in pages])
+    titles = keyword_uses(event, [page.analysis.title for page in pages])
+    uses = titles + _LEAD_WEIGHT * keyword_uses(event, [page.analysis.lead for page in pages])
     headlined = _headline_weights(event, uses, np.eye(len(telling))[main])
     likeness = (
         event.vectors @ _peaks(telling).T ** 0.5 * (unit_rows(titles) @ _peaks(headlined).T + 0.1)
@@ -115,7 +115,7 @@ def _headline_weights(event: Event, uses: Matrix, members: Floats) -> Floats:
     return weights
 
 
-def _uses(event: Event, texts: Sequence[str]) -> Matrix:
+def keyword_uses(event: Event, texts: Sequence[str]) -> Matrix:
     columns = {term: column for column, term in enumerate(event.terms)}
     places = [
         (row, columns[term])

@@ -21,20 +21,30 @@ _SHOWN_HITS = 3
     "--sort", type=click.Choice(["relevance", "newest", "oldest", "size"]), default="relevance"
 )
 @click.option("--fold", is_flag=True, help="Show one of each set of reprints.")
+@click.option(
+    "--group",
+    type=click.Choice(["story", "theme"]),
+    default="story",
+    help="A group for each event, or up to 15 themes and the rest.",
+)
+@click.option("--granularity", type=float, help="Between 0 and 1; higher gives smaller groups.")
+@click.option("--algorithm", help="The story algorithm, if not the configured one.")
 @read_options
 @json_option
 @pass_session
 def cluster(
-    session: Session, /, file: str, q: str, sort: str, fold: bool, as_json: bool, **given: Any
+    session: Session, /, file: str, as_json: bool, **given: Any
 ) -> None:
-    """Group up to 2,000 hits of any search engine into stories, and store nothing.
+    """Group up to 2,000 hits of any search engine into stories or themes, and store nothing.
 
-    FILE is in any format that `index` reads; - is standard input.
+    FILE is in any format that `index` reads, such as an Elasticsearch reply; - is standard input.
     """
     from storyloom.indexer.pipeline import read_pages
-    from storyloom.plugins.stories.hits import MAX_HITS, ClusterOptions, HitClusterer
+    from storyloom.plugins.stories.hit_requests import MAX_HITS, ClusterOptions
+    from storyloom.plugins.stories.hits import HitClusterer
 
-    options = check_request({"q": q, "sort": sort, "fold": fold}, ClusterOptions)
+    asked = {name: given.pop(name) for name in ClusterOptions.__struct_fields__}
+    options = check_request(asked, ClusterOptions)
     config, registry = session.config, session.registry
     pages, report = read_pages(
         config, registry.readers, [file], limit=MAX_HITS + 1, options=ReadOptions(**given)

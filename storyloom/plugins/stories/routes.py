@@ -4,7 +4,7 @@ from functools import cache
 from typing import Annotated
 
 import msgspec
-from flask import Blueprint
+from flask import Blueprint, request
 from msgspec import Meta, Struct
 from werkzeug.exceptions import Conflict
 
@@ -12,7 +12,8 @@ from storyloom.config import Config
 from storyloom.plugins import PluginHost, needs, typed
 from storyloom.plugins.stories.corrections import Corrections
 from storyloom.plugins.stories.history import Action, Correction, StaleError
-from storyloom.plugins.stories.hits import MAX_BYTES, ClusterRequest, HitClusterer
+from storyloom.plugins.stories.hit_requests import MAX_BYTES, ClusterOptions, ClusterRequest
+from storyloom.plugins.stories.hits import HitClusterer
 from storyloom.runtime.workers import WorkerPool
 from storyloom.search.results import SearchResult
 
@@ -68,10 +69,10 @@ def _clusterer(config: bytes) -> HitClusterer:
     return HitClusterer(msgspec.json.decode(config, type=Config))
 
 
-def _clustered(config: bytes, request: bytes) -> bytes:
+def _clustered(config: bytes, body: bytes) -> bytes:
     """JSON crosses between processes many times faster than pickled objects do."""
     return msgspec.json.encode(
-        _clusterer(config)(msgspec.json.decode(request, type=ClusterRequest))
+        _clusterer(config)(msgspec.json.decode(body, type=ClusterRequest))
     )
 
 
@@ -85,11 +86,14 @@ def cluster_api(loom: PluginHost) -> Blueprint:
     @routes.post("/cluster")
     @needs("read")
     @typed(max_body_bytes=MAX_BYTES, encoded=SearchResult)
-    def cluster(body: ClusterRequest) -> msgspec.Raw:
-        """Group hits from any search engine into stories. Nothing is stored.
+    def cluster(query: ClusterOptions, body: ClusterRequest) -> msgspec.Raw:
+        """Group hits from any search engine into stories or themes. Nothing is stored.
 
-        Takes up to 2,000 hits and 10 MB. The reply has the shape of a search's.
+        Takes up to 2,000 hits and 10 MB. The reply has the shape of a search's. The body may be
+        an Elasticsearch or OpenSearch reply. An option in the address overrides one in the body.
         """
+        given = {name: getattr(query, name) for name, value in request.args.items() if value.strip()}
+        body = msgspec.structs.replace(body, **given)
         return msgspec.Raw(pool.run(_clustered, config, msgspec.json.encode(body)))
 
     return routes
