@@ -106,14 +106,26 @@ class Storyloom(PluginHost):
 
     def cluster(
         self,
-        hits: Iterable[Mapping[str, Any]],
+        hits: Iterable[Mapping[str, Any]] | Mapping[str, Any],
         q: str = "",
         *,
         sort: Literal["relevance", "newest", "oldest", "size"] = "relevance",
         fold: bool = False,
+        group: Literal["story", "theme"] = "story",
+        granularity: float | None = None,
+        algorithm: str | None = None,
     ) -> SearchResult:
-        """Group another engine's hits, as `POST /api/cluster` does. Nothing is stored."""
-        from storyloom.plugins.stories.hits import ClusterRequest, HitClusterer
+        """Group another engine's hits or reply, as `POST /api/cluster` does. Nothing is stored."""
+        from storyloom.plugins.stories.hit_requests import ClusterRequest
+        from storyloom.plugins.stories.hits import HitClusterer
 
-        values = {"hits": list(hits), "q": q, "sort": sort, "fold": fold}
+        values = {
+            "hits": hits if isinstance(hits, Mapping) else list(hits),
+            "q": q,
+            "sort": sort,
+            "fold": fold,
+            "group": group,
+            "granularity": granularity,
+            "algorithm": algorithm,
+        }
         return HitClusterer(self.config, self.registry)(check_request(values, ClusterRequest))

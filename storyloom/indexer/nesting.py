@@ -22,6 +22,8 @@ def records_in(value: Object, columns: Columns) -> list[Object]:
     """The pages in an object. It is one itself if it holds no others."""
     if "title" in value and isinstance(value["title"], str) and _WRAPPERS.isdisjoint(value):
         return [value]
+    if "_shards" in value and isinstance(hits := value.get("hits"), dict) and not hits.get("hits"):
+        return []  # an Elasticsearch search that found nothing
     return _search(value, columns, _DEEPEST) or [unwrapped(value)]
 
 
@@ -70,7 +72,14 @@ def _pages_among(values: Iterable[Any], columns: Columns, depth: int) -> list[Ob
 
 def unwrapped(value: Object) -> Object:
     """An Elasticsearch hit's document, with the hit's id unless it has its own."""
-    if not isinstance(source := value.get("_source"), dict):
+    source, fields = value.get("_source"), value.get("fields")
+    if source is None and {"_index", "_score"} <= value.keys() and isinstance(fields, dict):
+        # A search for `fields` gives each as a list, even one of a single value.
+        source = {
+            name: held[0] if isinstance(held, list) and len(held) == 1 else held
+            for name, held in fields.items()
+        }
+    if not isinstance(source, dict):
         return value
     return {"id": value["_id"]} | source if "_id" in value else source
 

@@ -82,7 +82,8 @@ def test_a_higher_granularity_gives_more_groups(http, group):
 
 
 def test_the_request_chooses_the_algorithm(http, open_loom):
-    hits, configured = planted(), open_loom(jobs={"stories": {"algorithm": "tlfic"}})
+    hits = planted(published="2021-03-24") + sample_pages()
+    configured = open_loom(jobs={"stories": {"algorithm": "tlfic"}})
     chosen = timeless(cluster(http, {"hits": hits, "algorithm": "tlfic"}))
     assert chosen == timeless(configured.cluster(hits))
     assert chosen != timeless(cluster(http, {"hits": hits}))

@@ -55,7 +55,9 @@ def find_themes(pages: Sequence[StoredPage], granularity: float | None = None) -
         )
         for number, each in enumerate(described)
     ]
-    return sorted((each for each in themes if each.originals), key=lambda each: -len(each.originals))
+    return sorted(
+        (each for each in themes if each.originals), key=lambda each: -len(each.originals)
+    )
 
 
 def _event(pages: Sequence[StoredPage]) -> Event:

@@ -32,9 +32,7 @@ _SHOWN_HITS = 3
 @read_options
 @json_option
 @pass_session
-def cluster(
-    session: Session, /, file: str, as_json: bool, **given: Any
-) -> None:
+def cluster(session: Session, /, file: str, as_json: bool, **given: Any) -> None:
     """Group up to 2,000 hits of any search engine into stories or themes, and store nothing.
 
     FILE is in any format that `index` reads, such as an Elasticsearch reply; - is standard input.

@@ -88,7 +88,7 @@ class ClusterRequest(ClusterOptions, kw_only=True):
         match = Columns({}).match
         return [
             unwrapped(hit)
-            if "_source" in hit and {"title", "text"}.isdisjoint(match(list(hit), is_table=False))
+            if {"title", "text"}.isdisjoint(match(list(hit), is_table=False))
             else hit
             for hit in hits
         ]

@@ -116,7 +116,9 @@ class HitClusterer:
             stored.append(StoredPage(page, analysis, state))
         return stored
 
-    def _cluster(self, pages: list[StoredPage], algorithm: ReadyAlgorithm) -> tuple[dict[str, Group], dict[str, Reprints]]:
+    def _cluster(
+        self, pages: list[StoredPage], algorithm: ReadyAlgorithm
+    ) -> tuple[dict[str, Group], dict[str, Reprints]]:
         """Put each page's state into its story and its set of reprints, and describe those."""
         # A web server imports this module, and leaves the mathematics to its worker process.
         import numpy as np

@@ -71,9 +71,7 @@ def _clusterer(config: bytes) -> HitClusterer:
 
 def _clustered(config: bytes, body: bytes) -> bytes:
     """JSON crosses between processes many times faster than pickled objects do."""
-    return msgspec.json.encode(
-        _clusterer(config)(msgspec.json.decode(body, type=ClusterRequest))
-    )
+    return msgspec.json.encode(_clusterer(config)(msgspec.json.decode(body, type=ClusterRequest)))
 
 
 def cluster_api(loom: PluginHost) -> Blueprint:
@@ -92,7 +90,9 @@ def cluster_api(loom: PluginHost) -> Blueprint:
         Takes up to 2,000 hits and 10 MB. The reply has the shape of a search's. The body may be
         an Elasticsearch or OpenSearch reply. An option in the address overrides one in the body.
         """
-        given = {name: getattr(query, name) for name, value in request.args.items() if value.strip()}
+        given = {
+            name: getattr(query, name) for name, value in request.args.items() if value.strip()
+        }
         body = msgspec.structs.replace(body, **given)
         return msgspec.Raw(pool.run(_clustered, config, msgspec.json.encode(body)))
 
