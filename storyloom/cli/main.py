@@ -8,13 +8,13 @@ from typing import cast
 import click
 
 from storyloom.api import Storyloom
-from storyloom.cli import admin, answers, export, ingest, jobs, query, serving
+from storyloom.cli import admin, answers, assistants, export, ingest, jobs, query, serving
 from storyloom.errors import PluginError, StoryloomError
 from storyloom.toolkit.terminal import Session, tell
 
 _CORE_COMMANDS = {
     command.name: command
-    for module in (ingest, jobs, query, answers, export, admin, serving)
+    for module in (ingest, jobs, query, answers, export, admin, serving, assistants)
     for command in module.COMMANDS
 }
 
