@@ -15,7 +15,7 @@ from storyloom.plugins.bilingual.links import LINKS_SHELF, Linked, Verdicts
 from storyloom.plugins.bilingual.pairing import REACH_DAYS, Side, pair_stories
 from storyloom.plugins.bilingual.vectors import story_vectors
 
-_PAGES_READ = 30
+_PAGES_READ = 100
 
 
 class _Story(NamedTuple):

@@ -11,9 +11,10 @@ from storyloom.algorithms.matrices import Floats, Indices, Matrix, heaviest, row
 _FADING_DAYS, REACH_DAYS = 3, 6
 # Stories about one person or place share a word or two and nothing else, so those count half.
 _STRONGEST, _DISCOUNT = 2, 0.5
-# A pair must be nearly the best of both its stories. Not the very best: a story may be split.
-_NEARLY_BEST = 0.8
-# A published link needs only this share of both limits, so that it does not come and go.
+# A pair must be nearly the best of one of its stories, and fair for the other: what one language
+# tells as one large story, the other may tell as several.
+_NEARLY_BEST, _FAIR = 0.9, 0.4
+# A published link needs only this share of each limit, so that it does not come and go.
 _KEEPING = 0.85
 _BLOCK, _SEARCHED_TERMS, _CANDIDATES = 256, 40, 20
 
@@ -37,14 +38,15 @@ def pair_stories(
     if not found:
         return []
     rows, columns, scores = map(np.concatenate, zip(*found, strict=True))
-    best = np.zeros(len(scores))
+    best = []
     for numbers, side in ((rows, one), (columns, other)):
         of_each = np.zeros(len(side.days))
         np.maximum.at(of_each, numbers, scores)
-        best = np.maximum(best, of_each[numbers])
+        best.append(of_each[numbers])
+    needed = np.maximum(_NEARLY_BEST * np.minimum(*best), _FAIR * np.maximum(*best))
     pairs = list(zip(rows.tolist(), columns.tolist(), strict=True))
     share = np.where([pair in published for pair in pairs], _KEEPING, 1)
-    linked = np.flatnonzero(scores >= share * np.maximum(threshold, _NEARLY_BEST * best))
+    linked = np.flatnonzero(scores >= share * np.maximum(threshold, needed))
     return [pairs[n] for n in linked[np.argsort(-scores[linked], kind="stable")]]
 
 

@@ -15,10 +15,10 @@ from storyloom.plugins.bilingual.dictionary import load_dictionary
 from storyloom.text.scripts import fold
 from storyloom.text.words import WORD, Memo, stem, stop_words
 
-_TITLE_REPEATS, _LEAD_REPEATS, _BODY_TERMS = 8, 2, 100
+_LEAD_REPEATS, _BODY_TERMS = 2, 100
 # As if a store had this many more stories, so that in a small one a shared word is still rare.
 _UNSEEN_STORIES = 20
-_DAMPING, _PASSING = 0.7, 0.1
+_DAMPING, _PASSING = 0.5, 0.1
 # Analysis cuts a decimal in two, and it is as telling as a name.
 _DECIMAL, _DECIMAL_REPEATS, _OPENING = re.compile(r"\d+\.\d+"), 4, 600
 _PLACEHOLDERS = ("sb", "sb's", "sth", "etc", "oneself")
@@ -64,8 +64,7 @@ def _term_weights(story: Sequence[StoredPage]) -> dict[str, float]:
     for stored in story:
         analysis, opening = stored.analysis, f"{stored.clean_title} {stored.clean_text[:_OPENING]}"
         counts = Counter(
-            analysis.title.split() * _TITLE_REPEATS
-            + analysis.lead.split() * _LEAD_REPEATS
+            f"{analysis.title} {analysis.lead}".split() * _LEAD_REPEATS
             + analysis.body.split(None, _BODY_TERMS)[:_BODY_TERMS]
             + sorted(set(_DECIMAL.findall(opening))) * _DECIMAL_REPEATS
         )
