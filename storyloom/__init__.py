@@ -1,7 +1,7 @@
 """News search that answers with stories on a timeline."""
 
 from storyloom.answers.results import Brief, Milestone, Timeline
-from storyloom.api import Change, Changes, SavedSearch, Storyloom
+from storyloom.api import Change, Changes, SavedSearch, StoryClusterer, Storyloom
 from storyloom.config import Config
 from storyloom.errors import (
     BusyError,
@@ -60,6 +60,7 @@ __all__ = [
     "SearchResult",
     "StoreError",
     "Story",
+    "StoryClusterer",
     "Storyloom",
     "StoryloomError",
     "Timeline",

@@ -5,6 +5,7 @@ from datetime import date
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from storyloom.indexer.frames import Table, plain_rows
 from storyloom.jobs.host import PluginHost
 from storyloom.plugins.changes.reading import Change as Change
 from storyloom.plugins.changes.reading import Changes as Changes
@@ -12,6 +13,7 @@ from storyloom.plugins.changes.reading import changes_request, read_changes
 from storyloom.plugins.changes.searches import SavedSearch as SavedSearch
 from storyloom.plugins.changes.searches import Searches
 from storyloom.plugins.entities.profile import EntityProfile, entity_profile, entity_request
+from storyloom.plugins.stories.estimator import StoryClusterer as StoryClusterer
 from storyloom.search.request import check_request, filter_values
 from storyloom.search.results import SearchResult
 
@@ -106,7 +108,7 @@ class Storyloom(PluginHost):
 
     def cluster(
         self,
-        hits: Iterable[Mapping[str, Any]] | Mapping[str, Any],
+        hits: Iterable[Mapping[str, Any]] | Mapping[str, Any] | Table,
         q: str = "",
         *,
         sort: Literal["relevance", "newest", "oldest", "size"] = "relevance",
@@ -120,7 +122,7 @@ class Storyloom(PluginHost):
         from storyloom.plugins.stories.hits import HitClusterer
 
         values = {
-            "hits": hits if isinstance(hits, Mapping) else list(hits),
+            "hits": hits if isinstance(hits, Mapping) else list(plain_rows(hits)),
             "q": q,
             "sort": sort,
             "fold": fold,

@@ -40,6 +40,14 @@ def test_a_table_is_added_row_by_row(loom, make):
     assert storm.meta == {"shares": None, "tags": []}
 
 
+def test_a_table_is_clustered(loom):
+    groups = loom.cluster(pl.DataFrame(COLUMNS)).groups
+    assert [(group.hits[0].id, group.first) for group in groups] == [
+        ("1", "2021-03-24"),
+        ("2", None),
+    ]
+
+
 def test_the_libraries_values_in_plain_dicts(loom):
     extra = {"n": np.int64(3), "x": np.float32(0.1), "ok": np.True_, "in": {"a": [pd.NA, pd.NaT]}}
     dates = {
