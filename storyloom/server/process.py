@@ -96,6 +96,9 @@ def serve(config: Config, announce: Callable[[str], None]) -> None:
     with Storyloom(config=config) as loom:
         create_app(loom)  # a bad store or plugin is one clear error here, not a crash per worker
         triggers(loom)
+        # A search index that is out of date is made anew here. A worker would be killed for it.
+        with suppress(StoreError):
+            loom.search(story="readiness", size=1)
     log_as_a_service(config)
     listener = _listen(config.server)
     host, port = listener.getsockname()[:2]

@@ -192,3 +192,10 @@ REPORT = "The canal opened again on Monday, a week after a barge sank in its nor
 def test_a_photo_credit_is_no_news(text):
     page = Page("a", title="Canal opens", text=text, lang="en")
     assert AnalysedPage(page, unwrap(page)).clean_text == REPORT
+
+
+@pytest.mark.parametrize(
+    ("news", "credit"), [(ZH, "（美联社）"), (ZH, "图片来源：路透社"), (EN, "(AP Photo/Staff)")]
+)
+def test_a_last_line_that_is_all_credit(news, credit):
+    assert unwrapped(text=f"{news}\n{credit}").clean_text.strip() == news

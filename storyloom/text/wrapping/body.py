@@ -68,7 +68,8 @@ class Body:
             elif repeated and at_edge and fingerprint(self._written[start:end]) in repeated:
                 self.asides.append((start, end))
             elif photo and not forms.sign_off.search(line, ending):
-                yield start, start + len(line[: photo.start()].rstrip())
+                if kept := line[: photo.start()].rstrip():
+                    yield start, start + len(kept)
             elif (
                 near_end and line[-1] != "。" and (sign_off := forms.sign_off.search(line, ending))
             ):
