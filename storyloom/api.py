@@ -12,7 +12,6 @@ from storyloom.plugins.changes.reading import Changes as Changes
 from storyloom.plugins.changes.reading import changes_request, read_changes
 from storyloom.plugins.changes.searches import SavedSearch as SavedSearch
 from storyloom.plugins.changes.searches import Searches
-from storyloom.plugins.entities.profile import EntityProfile, entity_profile, entity_request
 from storyloom.plugins.stories.estimator import StoryClusterer as StoryClusterer
 from storyloom.search.request import check_request, filter_values
 from storyloom.search.results import SearchResult
@@ -20,6 +19,7 @@ from storyloom.search.results import SearchResult
 if TYPE_CHECKING:
     from storyloom.admin.commands import Admin
     from storyloom.plugins.bilingual.service import Bilingual
+    from storyloom.plugins.entities.profile import EntityProfile
     from storyloom.plugins.feeds.service import Feeds
     from storyloom.plugins.interests.results import Outliers, Overview
     from storyloom.plugins.interests.service import Interests
@@ -101,8 +101,10 @@ class Storyloom(PluginHost):
         sort: Literal["size", "newest", "oldest"] = "size",
         size: int = 10,
         hits: int = 1,
-    ) -> EntityProfile:
+    ) -> "EntityProfile":
         """The arguments are those of `GET /api/entities/<name>`."""
+        from storyloom.plugins.entities.profile import entity_profile, entity_request
+
         request = entity_request(from_day, to_day, site, lang=lang, sort=sort, size=size, hits=hits)
         return entity_profile(self.searcher, name, request)
 

@@ -27,3 +27,9 @@ def test_only_the_api_imports_a_built_in_plugin(imports):
         if set(map(plugin_of, imported)) - {None, plugin_of(module)}
     }
     assert outsiders == {"storyloom.api"}
+
+
+def test_help_loads_no_heavy_library(cli):
+    cli.environment["PYTHONPROFILEIMPORTTIME"] = "1"
+    loaded = {line.rpartition("|")[2].strip() for line in cli("--help").stderr.splitlines()}
+    assert "click" in loaded and not loaded & {"numpy", "flask", "tantivy", "urllib3"}

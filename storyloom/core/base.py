@@ -20,14 +20,10 @@ from storyloom.answers.results import (
 from storyloom.config import Config
 from storyloom.core.analysis_version import note_analysers
 from storyloom.core.blocklist import refusals
-from storyloom.exporting import Format, Subject, export
 from storyloom.indexer.analysis import Analyser
 from storyloom.indexer.frames import Table, plain_rows
 from storyloom.indexer.records import Reader, ReadOptions, Record
 from storyloom.indexer.report import IndexReport, Watcher
-from storyloom.search.completion import complete
-from storyloom.search.details import page_detail, page_row
-from storyloom.search.languages import Translator
 from storyloom.search.request import (
     Filters,
     SearchRequest,
@@ -48,19 +44,20 @@ from storyloom.search.results import (
     Topic,
     Trending,
 )
-from storyloom.search.searcher import Searcher
-from storyloom.search.suggestions import search_and_suggest
-from storyloom.search.trending import trending
 from storyloom.store import open_store
 
 if TYPE_CHECKING:
+    from storyloom.exporting import Format, Subject
     from storyloom.indexer.pipeline import Indexer
+    from storyloom.search.languages import Translator
 
 
 class Core(ABC):
     """Threads may share an instance."""
 
     def __init__(self, config: Config, create: bool) -> None:
+        from storyloom.search.searcher import Searcher
+
         self.config, self.store = config, open_store(config, create=create)
         self.searcher = Searcher(self.store, config, self.translators)
         self._is_source = False
@@ -85,7 +82,7 @@ class Core(ABC):
         """The steps of a page's analysis, in order."""
 
     @abstractmethod
-    def translators(self) -> Sequence[Translator]:
+    def translators(self) -> "Sequence[Translator]":
         """What the plugins offer to join languages with."""
 
     def as_source(self) -> Self:
@@ -146,6 +143,8 @@ class Core(ABC):
         across: bool = False,
     ) -> SearchResult:
         """The arguments are those of `GET /api/search`."""
+        from storyloom.search.suggestions import search_and_suggest
+
         values = {
             **filter_values(q, from_day, to_day, site, entity, lang, story, topic, meta, min_sites),
             "group": group,
@@ -162,6 +161,8 @@ class Core(ABC):
 
     def suggest(self, q: str, *, size: int = 8) -> Completions:
         """The arguments are those of `GET /api/suggest`."""
+        from storyloom.search.completion import complete
+
         return complete(self.searcher, check_request({"q": q, "size": size}, SuggestRequest))
 
     def story(
@@ -235,6 +236,8 @@ class Core(ABC):
         hits: int = 3,
     ) -> Trending:
         """The arguments are those of `GET /api/trending`."""
+        from storyloom.search.trending import trending
+
         values = {
             "q": q,
             "site": several(site),
@@ -247,17 +250,21 @@ class Core(ABC):
         return trending(self.searcher, check_request(values, TrendingRequest))
 
     def page(self, page_id: str) -> PageDetail:
+        from storyloom.search.details import page_detail
+
         return page_detail(self.store, page_id)
 
     def export_pages(self) -> Iterator[PageRow]:
+        from storyloom.search.details import page_row
+
         return map(page_row, self.store.scan())
 
     def export(
         self,
-        what: Subject = "pages",
+        what: "Subject" = "pages",
         q: str = "",
         *,
-        format: Format = "jsonl",
+        format: "Format" = "jsonl",
         from_day: date | str | None = None,
         to_day: date | str | None = None,
         site: str | Sequence[str] = (),
@@ -269,6 +276,8 @@ class Core(ABC):
         min_sites: int = 0,
     ) -> Iterator[bytes]:
         """Every match as a file, in pieces. The filters are those of `search`."""
+        from storyloom.exporting import export
+
         values = filter_values(
             q, from_day, to_day, site, entity, lang, story, topic, meta, min_sites
         )

@@ -1,16 +1,16 @@
 """Every match of a search as a file: JSON Lines, CSV or xlsx."""
 
 from collections.abc import Iterator
-from typing import Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import msgspec
 
 from storyloom.errors import InputError
-from storyloom.exporting.rows import page_rows, story_rows
 from storyloom.exporting.spreadsheets import csv_bytes, xlsx_bytes
-from storyloom.exporting.tables import page_table, story_table
 from storyloom.search.request import Filters
-from storyloom.search.searcher import Searcher
+
+if TYPE_CHECKING:
+    from storyloom.search.searcher import Searcher
 
 __all__ = ["MEDIA_TYPES", "Format", "Subject", "csv_bytes", "export"]
 
@@ -24,12 +24,15 @@ MEDIA_TYPES: dict[Format, str] = {
 
 
 def export(
-    searcher: Searcher, what: Subject, filters: Filters, form: Format, *, sources: bool = True
+    searcher: "Searcher", what: Subject, filters: Filters, form: Format, *, sources: bool = True
 ) -> Iterator[bytes]:
     """The file in pieces. Bad arguments raise here, before the first piece is asked for.
 
     Without `sources`, pages do not tell the paths that they were read from.
     """
+    from storyloom.exporting.rows import page_rows, story_rows
+    from storyloom.exporting.tables import page_table, story_table
+
     if what not in ("pages", "stories") or form not in MEDIA_TYPES:
         raise InputError(f"export pages or stories, as one of: {', '.join(MEDIA_TYPES)}")
     condition = searcher.parser.parse(filters).condition
