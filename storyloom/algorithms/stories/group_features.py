@@ -23,6 +23,8 @@ from storyloom.algorithms.stories.pair_features import PairFeatures, ordered, ti
 
 # Groups are compared only if some pair of their pages has this chance of being one story.
 _SLIGHTEST_CHANCE = 0.04
+# Within one site a faint likeness is often only its boilerplate, such as a paywall's notice.
+_SLIGHTEST_CHANCE_ON_ONE_SITE = 0.3
 # Groups this large and alike are one story, unless both are of a recurring kind. The fitted sets
 # have few such pairs, so on other news the model alone leaves large stories in pieces.
 _PLAIN_SIZE, _PLAIN_COSINE, _PLAIN_RECURRENCE = 4, 0.45, 0.75
@@ -90,11 +92,12 @@ def group_features(
     )
     plainly_one = (faded**2 > _PLAIN_COSINE) & (recurring[0] < _PLAIN_RECURRENCE)
     plainly_one &= np.minimum(size[first], size[second]) >= _PLAIN_SIZE
+    one_site = dots(sites, first, sites, second) / (size[first] * size[second])
     features = [
         cosine(heads),
         cosine(members @ pages.grams),
         cosine(members @ pages.context),
-        dots(sites, first, sites, second) / (size[first] * size[second]),
+        one_site,
         _log_odds(best),
         _log_odds(total / pairs),
         np.sqrt(total / (size[first] * size[second])),
@@ -108,7 +111,8 @@ def group_features(
         np.log1p(np.nan_to_num(gap)),
         np.log1p(np.maximum(spread[first], spread[second])),
     ]
-    return first, second, np.array(features, np.float32), plainly_one
+    kept = best > _SLIGHTEST_CHANCE_ON_ONE_SITE * one_site
+    return first[kept], second[kept], np.array(features, np.float32)[:, kept], plainly_one[kept]
 
 
 def _lengths(matrix: Matrix) -> Floats:
