@@ -176,7 +176,7 @@ def test_every_link_leads_to_a_page(sample, off):
             "http://localhost/news",
             headers={"Accept-Language": "zh"},
         )
-        assert reply.status_code in (200, 303), address
+        assert reply.status_code in (200, 202, 303), address  # 202: a comparison under way
         for link in re.findall(r'href="(/[^"#]*)', reply.text):
             path, _, query = link.replace("&amp;", "&").partition("?")
             names = frozenset(re.findall(r"(\w+)=", query))
