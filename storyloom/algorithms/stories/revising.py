@@ -60,7 +60,8 @@ def revise(
         chances: Floats = expit(model.groups(features) - shift - caution)
         return chances
 
-    parts = subdivide(published, merge_groups(pages, links, judge))
+    afresh = merge_groups(pages, links, judge)
+    parts = subdivide(published, afresh)
     old_pages = np.bincount(parts, ~changed)
     cores = cores_of(published, parts, old_pages + np.bincount(parts) / (len(rows) + 1))[1]
     belonging = (cores == np.arange(len(cores))).astype(np.float64)
@@ -82,4 +83,18 @@ def revise(
             allowance -= old_pages[part]
         else:
             leaves[part] = False
-    return np.where((loose & ~leaves)[parts], label_of[cores[parts]], labels)
+    labels = np.where((loose & ~leaves)[parts], label_of[cores[parts]], labels)
+    return _with_late_pages_joined(labels, afresh, changed)
+
+
+def _with_late_pages_joined(
+    labels: Indices, afresh: Indices, changed: NDArray[np.bool_]
+) -> Indices:
+    """New pages start no story if a full run would put them with an old page.
+
+    A wide story, such as one that an editor merged, is on the whole unlike each of its follow-ups.
+    """
+    home = np.full(afresh.max() + 1, -1)
+    home[afresh[~changed]] = labels[~changed]
+    all_new = np.bincount(labels, ~changed)[labels] == 0
+    return np.where(all_new & (home[afresh] >= 0), home[afresh], labels)
