@@ -8,7 +8,17 @@ from hashlib import blake2b
 from msgspec import Struct
 from msgspec.structs import replace
 
-from storyloom.plugins import Among, Filters, Hit, InputError, JobContext, Page, PageState, Store
+from storyloom.plugins import (
+    Among,
+    Filters,
+    Hit,
+    InputError,
+    JobContext,
+    Page,
+    PageState,
+    Store,
+    follow_redirects,
+)
 from storyloom.plugins.changes.log import Entry, Seen
 from storyloom.plugins.changes.matching import MOST_STORIES, matching_pages, matching_stories
 from storyloom.plugins.changes.searches import (
@@ -56,6 +66,9 @@ def find_alerts(
         watch.follow(ended)
     done = {entry.story for entry in entries if entry.kind == "split"}
     stories = {state.story for state in fresh} | {each.other for each in ended if each.other}
+    # A story can also come to match by older pages that move into it.
+    joined = {entry.story for entry in entries if entry.kind in ("grew", "changed")}
+    stories |= joined - {state.story for state in new}
     while stories := stories - done:
         for watch in watches:
             watch.examine(sorted(stories))
@@ -127,8 +140,8 @@ class _Watch:
                 )
 
     def _matched_earlier(self, story: str) -> list[str]:
-        """The stories whose pages in this one matched before this run. It is one of them itself if
-        it matches by its old pages alone, as a story from an archive does."""
+        """The stories, now part of this one, that matched before this run. It is one of them
+        itself if it matches by its old pages alone, as a story from an archive does."""
         loom, filters = self._context.loom, self._search.filters
         pages = matching_pages(loom, replace(filters, min_sites=0), story)
         # As in a search, the sites are those of the pages that match the words.
@@ -146,7 +159,9 @@ class _Watch:
             for part in parts(hit) if hit.site else ():
                 sites[part].add(hit.site)
         matched = {part for hit in pages for part in parts(hit)}
-        return [part[0] for part in matched if len(sites[part]) >= filters.min_sites]
+        earlier = {part[0] for part in matched if len(sites[part]) >= filters.min_sites}
+        # A story that only gave up some pages lives on, and its delivery stays with it.
+        return [each for each in earlier if follow_redirects(loom.store, "story", each) == story]
 
     def announce(self) -> None:
         search, now = self._search.id, time.time()
