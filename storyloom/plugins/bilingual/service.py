@@ -21,7 +21,7 @@ COMPARED_STORIES = 10
 
 
 class CompareRequest(Struct, forbid_unknown_fields=True, kw_only=True):
-    topic: str
+    topic: Annotated[str, Meta(min_length=1)]
     size: Annotated[int, Meta(ge=1, le=100)] = COMPARED_STORIES
 
 
