@@ -35,7 +35,7 @@ def engines():
 
 @pytest.fixture
 def engine(request):
-    """The embedded store, unless the test is marked `every_store` or the like."""
+    """The embedded store, unless the test is marked `both_stores` or the like."""
     return getattr(request, "param", "embedded")
 
 

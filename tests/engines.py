@@ -21,7 +21,7 @@ def _on(*engines):
     return pytest.mark.parametrize("engine", engines, indirect=True)
 
 
-every_store = both_stores = _on("embedded", _A_CLUSTER)
+both_stores = _on("embedded", _A_CLUSTER)
 a_cluster = _on(_A_CLUSTER)
 
 

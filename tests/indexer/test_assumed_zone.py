@@ -4,7 +4,7 @@ from datetime import datetime
 
 import msgspec
 
-from tests.engines import every_store
+from tests.engines import both_stores
 from tests.support import hit_ids
 
 ROWS = [
@@ -28,7 +28,7 @@ def check(loom):
     assert b"zone_assumed" not in msgspec.json.encode(list(loom.export_pages()))
 
 
-@every_store
+@both_stores
 def test_it_keeps_its_clock_time(open_loom, engine):
     open_loom(**SITE_ZONES).add(ROWS)
     loom = open_loom(time_zone="Asia/Shanghai", **SITE_ZONES)
@@ -37,7 +37,7 @@ def test_it_keeps_its_clock_time(open_loom, engine):
     check(loom)
 
 
-@every_store
+@both_stores
 def test_it_does_so_through_a_backup(open_loom, tmp_path):
     first, second = open_loom(**SITE_ZONES), open_loom("second", time_zone="Asia/Shanghai")
     first.add(ROWS)

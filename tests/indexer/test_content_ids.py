@@ -5,7 +5,7 @@ from hashlib import blake2b
 import pytest
 
 from storyloom.model import AnalysedPage, Analysis, Page
-from tests.engines import every_store
+from tests.engines import both_stores
 
 SHANGHAI = {"time_zone": "Asia/Shanghai"}
 ALIAS = {"site_aliases": {"Tide": "tide.example"}}
@@ -60,7 +60,7 @@ def test_no_setting_changes_an_id(open_loom):
         assert (index(loom).added, loom.store.count()) == (0, 4)
 
 
-@every_store
+@both_stores
 @pytest.mark.parametrize("settings", SETTINGS)
 def test_released_pages_keep_their_ids_under_other_settings(open_loom, settings):
     loom = open_loom(**settings)

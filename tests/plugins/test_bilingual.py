@@ -2,7 +2,7 @@ import pytest
 
 from storyloom import InputError, NotFoundError
 from storyloom.plugins.bilingual.dictionary import load_dictionary
-from tests.engines import every_store
+from tests.engines import both_stores
 from tests.support import groups_of, hit_ids, sample_pages
 
 PANDAS = [page for page in sample_pages() if "panda" in page["text"] or "熊猫" in page["text"]]
@@ -54,7 +54,7 @@ def mixed(loom):
     return loom
 
 
-@every_store
+@both_stores
 def test_one_happening_is_linked_and_not_merged(mixed):
     (other,) = mixed.story("quake-en").other_languages
     assert (other.id, other.lang, other.label, other.size) == (
@@ -82,7 +82,7 @@ def test_an_undated_story_is_near_to_every_other(loom):
     assert linked(loom, "quake-en") == ["quake-zh"]
 
 
-@every_store
+@both_stores
 def test_links_follow_arrivals_edits_and_deletions(loom):
     loom.add(page(name) for name in NEWS if name != "quake-zh")
     run(loom)
@@ -114,7 +114,7 @@ def test_a_live_run_that_reads_only_nearby_days_keeps_the_other_links(mixed, mon
     assert linked(mixed, "quake-en") == ["quake-zh"]
 
 
-@every_store
+@both_stores
 def test_an_editors_verdicts_outlast_runs_and_merges(mixed):
     assert mixed.bilingual.unlink("quake-zh", "quake-en").other_languages == []
     mixed.bilingual.link("/story/chess-en", "wine-zh")
@@ -136,7 +136,7 @@ def test_the_sample_has_one_event_in_both_languages(sample):
     assert len(with_links) == 2
 
 
-@every_store
+@both_stores
 def test_a_query_is_offered_in_the_other_language(mixed):
     result = mixed.search("Chile earthquakes")
     other = result.translation
@@ -196,7 +196,7 @@ def test_names_come_from_the_pages_too(loom):
     assert loom.search("Ilona Varga").translation.q == "瓦尔加"
 
 
-@every_store
+@both_stores
 @pytest.mark.parametrize(
     ("q", "text", "expected"),
     [
@@ -233,7 +233,7 @@ def test_without_the_plugin_nothing_is_joined(mixed, open_loom):
     assert (result.translation, result.groups[0].other_languages) == (None, [])
 
 
-@every_store
+@both_stores
 def test_a_topic_with_no_link_is_compared_with_none(sample):
     largest = sample.search("Corvane", group="topic", sort="size").groups[0]
     assert [each.topic.id for each in sample.bilingual.compare(largest.id).topics] == [largest.id]

@@ -2,7 +2,7 @@ import pytest
 
 from storyloom import NotFoundError
 from storyloom.plugins.entities import job
-from tests.engines import every_store
+from tests.engines import both_stores
 from tests.support import hit_ids, write_pages
 
 TEXTS = {
@@ -32,7 +32,7 @@ def facets(loom, **filters):
     return {each.entity: each.count for each in found}
 
 
-@every_store
+@both_stores
 def test_a_facet_counts_what_it_opens_before_and_after_the_job(loom):
     loom.add(PAGES)
     assert facets(loom, lang="en") == {"Kenya": 8, "Ilona Varga": 6, "Varga": 2, "Tobias Quill": 1}
@@ -42,7 +42,7 @@ def test_a_facet_counts_what_it_opens_before_and_after_the_job(loom):
     assert facets(loom)["Ilona Varga"] == 11
 
 
-@every_store
+@both_stores
 def test_any_name_finds_the_entity(named):
     everyone = hit_ids(named, entity="Ilona Varga")
     assert len(everyone) == 11
@@ -81,7 +81,7 @@ def test_the_profile_of_an_entity(named):
         named.entity("Nobody")
 
 
-@every_store
+@both_stores
 def test_a_large_store_counts_again_after_enough_changes_or_a_deletion(named, monkeypatch):
     monkeypatch.setattr(job, "_SMALL_STORE", 0)
     monkeypatch.setattr(job, "_CHANGED_SHARE", 0.1)

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from storyloom.plugins.feeds import articles, crawler, polling, subscriptions
-from tests.engines import every_store
+from tests.engines import both_stores
 from tests.plugins.test_feeds import stories, texts
 from tests.websites import PARAGRAPHS, article, redirect, rss, website
 
@@ -65,7 +65,7 @@ def times(site, *names):
     return [asked.time for asked in site.asked if asked.path[1:] in names]
 
 
-@every_store
+@both_stores
 @pytest.mark.parametrize("delay", [30, 150])
 def test_a_crawl_delay_holds_across_runs_and_costs_no_more_polls(loom, site, run, delay):
     stories(site, "a", "b", "c")
