@@ -136,13 +136,16 @@ class EvidencePages(View):
     outdated: str | None = None  # why the sub-topic that was asked for is not the one shown
 
 
-class Outlier(Struct):
+class SiteShare(Struct):
     site: str
     subtopic: int
     pages: int
     subtopic_pages: int
     share: float
     others_share: float
+
+
+class Outlier(SiteShare):
     evidence: list[Evidence]
 
 
@@ -152,15 +155,9 @@ class SkippedStory(Struct):
     sites: int  # that reported it, in this event
 
 
-class Gap(Struct):
+class Gap(SiteShare):
     """A sub-topic that a site passes over."""
 
-    site: str
-    subtopic: int
-    pages: int
-    subtopic_pages: int
-    share: float
-    others_share: float
     skipped: list[SkippedStory]  # the most widely reported first
 
 
